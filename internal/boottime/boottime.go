@@ -1,0 +1,25 @@
+// Package boottime reads CLOCK_BOOTTIME, the clock of ROCm and of every trace.
+package boottime
+
+import "golang.org/x/sys/unix"
+
+// Now returns CLOCK_BOOTTIME in nanoseconds. It makes a system call.
+func Now() int64 {
+	var ts unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &ts) // fails only for an unknown clock
+	return ts.Nano()
+}
+
+// Pair reads another clock and CLOCK_BOOTTIME at the same moment. It keeps the
+// quickest of several tries, as any one may be interrupted.
+func Pair(other func() int64) (ticks, ns int64) {
+	narrowest := int64(-1)
+	for range 8 {
+		before := other()
+		now := Now()
+		if width := other() - before; narrowest < 0 || width < narrowest {
+			narrowest, ticks, ns = width, before+width/2, now
+		}
+	}
+	return ticks, ns
+}

@@ -1,0 +1,137 @@
+// Package device models the hardware of gfx90a GPUs, as one process sees it:
+// memory, AQL and SDMA queues, signals and clocks.
+package device
+
+import (
+	"math"
+	"slices"
+	"sync/atomic"
+	"time"
+)
+
+// Never is the time at which a device with nothing running needs its next Step.
+const Never = math.MaxInt64
+
+// Config is what the devices of all processes have in common.
+type Config struct {
+	GPUs int
+	// KernelTime is how long each kernel takes. If negative, the time follows from its grid.
+	KernelTime time.Duration
+	Ledger     *Ledger
+}
+
+// A Device is the GPUs' state for one process. It is not safe for concurrent use.
+type Device struct {
+	config    Config
+	pid       int
+	interrupt func(eventID uint32)
+	memory    memory
+	queues    []*Queue
+	kernels   map[uint64]*kernel // by descriptor address
+
+	queuesMade, packets, interrupts int
+}
+
+// New returns the device for a process. It calls interrupt when a GPU raises one.
+func New(config Config, pid int, interrupt func(eventID uint32)) *Device {
+	return &Device{config: config, pid: pid, interrupt: interrupt,
+		memory: memory{host: Remote(pid)}, kernels: map[uint64]*kernel{}}
+}
+
+// Map makes a buffer reachable for the GPUs.
+func (d *Device) Map(b *Buffer) { d.memory.add(b) }
+
+// Unmap undoes Map.
+func (d *Device) Unmap(b *Buffer) {
+	d.memory.remove(b)
+	clear(d.kernels) // HSA puts its shaders at reused addresses without an instruction cache flush
+}
+
+// A Queue is a ring of packets that the program fills and a GPU runs.
+type Queue struct {
+	GPU                       int
+	SDMA                      bool
+	Ring, RingSize            uint64
+	ReadPointer, WritePointer uint64 // their addresses
+	Doorbell                  *atomic.Uint64
+
+	number      int
+	read, limit uint64 // packets (AQL) or bytes (SDMA); neither ever wraps
+	clock       int64  // when the queue is free for its next packet
+	aql         aqlState
+}
+
+// silent is the value of a doorbell that nobody has rung since we last looked.
+const silent = ^uint64(0)
+
+// AddQueue starts to serve a queue.
+func (d *Device) AddQueue(q *Queue) {
+	q.Doorbell.Store(silent)
+	q.number = d.queuesMade
+	d.queuesMade++
+	d.queues = append(d.queues, q)
+}
+
+// RemoveQueue abandons a queue and whatever it was running.
+func (d *Device) RemoveQueue(q *Queue) {
+	d.queues = slices.DeleteFunc(d.queues, func(other *Queue) bool { return other == q })
+}
+
+// Step does the work that is due. It reports whether there was any, and when a
+// running kernel will next end. After an error the device must not be used.
+func (d *Device) Step() (worked bool, next int64, err error) {
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case fault:
+			err = r.error
+		default:
+			panic(r)
+		}
+	}()
+	next = Never
+	for _, q := range d.queues {
+		// Producers can ring out of order, so the write pointer counts, not the doorbell's value.
+		if q.Doorbell.Load() != silent {
+			q.Doorbell.Swap(silent)
+			q.limit = d.memory.word(q.WritePointer).Load()
+		}
+		if q.SDMA {
+			worked = d.runSDMA(q) || worked
+			continue
+		}
+		worked = d.runAQL(q) || worked
+		if q.aql.running {
+			next = min(next, q.clock)
+		}
+	}
+	return worked, next, nil
+}
+
+// Close enters the process's totals in the ledger.
+func (d *Device) Close() {
+	d.config.Ledger.add(Entry{Kind: KindTotals, PID: d.pid, Packets: d.packets, Interrupts: d.interrupts})
+}
+
+func (d *Device) raiseInterrupt(eventID uint32) {
+	d.interrupts++
+	d.interrupt(eventID)
+}
+
+func (d *Device) entry(q *Queue, kind string, start int64) Entry {
+	return Entry{Kind: kind, PID: d.pid, GPU: q.GPU, Queue: q.number, Start: start, End: q.clock}
+}
+
+// logTransfer enters a copy or fill that ends at the queue's clock.
+func (d *Device) logTransfer(q *Queue, engine string, t transfer, start int64) {
+	if t.kind != "" {
+		e := d.entry(q, t.kind, start)
+		e.Engine, e.Bytes = engine, t.bytes
+		d.config.Ledger.add(e)
+	}
+}
+
+// Rung reports whether a doorbell has been rung since the last Step.
+func (d *Device) Rung() bool {
+	return slices.ContainsFunc(d.queues, func(q *Queue) bool { return q.Doorbell.Load() != silent })
+}

@@ -1,0 +1,70 @@
+package device
+
+import (
+	"bufio"
+	"encoding/json"
+	"io"
+	"sync"
+)
+
+// The kinds of ledger entry.
+const (
+	KindKernel = "kernel" // a dispatch of a kernel from a code object
+	KindCopy   = "copy"
+	KindFill   = "fill"
+	KindTotals = "totals" // one for each process, when it ends
+)
+
+// An Entry is one line of the ledger. A copy or fill done by one of HIP's
+// kernels has two entries: the kernel, and what it did.
+type Entry struct {
+	Kind  string `json:"kind"`
+	PID   int    `json:"pid"`
+	GPU   int    `json:"gpu"`
+	Queue int    `json:"queue"`
+	Start int64  `json:"start_ns,omitzero"`
+	End   int64  `json:"end_ns,omitzero"`
+
+	Name      string    `json:"name,omitzero"`
+	Grid      [3]uint32 `json:"grid,omitzero"`
+	Workgroup [3]uint16 `json:"workgroup,omitzero"`
+
+	// Engine is "sdma", "kernel" (one of HIP's) or "shader" (one of HSA's, which have no name).
+	Engine string `json:"engine,omitzero"`
+	Bytes  uint64 `json:"bytes,omitzero"`
+
+	Packets    int `json:"packets,omitzero"`
+	Interrupts int `json:"interrupts,omitzero"`
+}
+
+// A Ledger writes what the devices ran, as JSON lines. A nil Ledger discards it.
+type Ledger struct {
+	mu      sync.Mutex
+	out     *bufio.Writer
+	encoder *json.Encoder
+}
+
+// NewLedger returns a Ledger that writes to w.
+func NewLedger(w io.Writer) *Ledger {
+	out := bufio.NewWriterSize(w, 1<<16)
+	return &Ledger{out: out, encoder: json.NewEncoder(out)}
+}
+
+func (l *Ledger) add(e Entry) {
+	if l == nil {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	_ = l.encoder.Encode(e) // out keeps the error for Flush
+}
+
+// Flush writes what is buffered and returns the first error of any write.
+func (l *Ledger) Flush() error {
+	if l == nil {
+		return nil
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.out.Flush()
+}

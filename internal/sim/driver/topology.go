@@ -1,0 +1,87 @@
+package driver
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+// MaxGPUs is the most GPUs that the virtual machine can have.
+const MaxGPUs = 8
+
+// FirstRenderMinor numbers the first GPU's /dev/dri/renderD node.
+const FirstRenderMinor = 128
+
+// Each GPU is shaped like an Instinct MI210.
+const (
+	deviceID      = 0x740f
+	shaderEngines = 8
+	cusPerEngine  = 13
+	vramSize      = 64 << 30
+	firstGPUID    = 0x1000
+)
+
+// Redirects maps the paths that the real drivers provide to places below WriteFiles' folder.
+var Redirects = map[string]string{
+	"/sys/devices/virtual/kfd/kfd": "kfd",
+	"/sys/class/kfd/kfd":           "kfd",
+	"/sys/module/amdgpu":           "amdgpu",
+	"/proc/modules":                "modules",
+}
+
+// WriteFiles fills a folder with what the real drivers show in /sys and /proc.
+func WriteFiles(dir string, gpus int) error {
+	files := map[string]string{
+		"modules":                        "amdgpu 4096 0 - Live 0x0000000000000000",
+		"amdgpu/initstate":               "live",
+		"amdgpu/refcnt":                  "0",
+		"amdgpu/holders/.empty":          "",
+		"kfd/topology/generation_id":     "1",
+		"kfd/topology/system_properties": "platform_oem 0;platform_id 0;platform_rev 0",
+	}
+	for node := range gpus + 1 {
+		for name, text := range nodeFiles(node, gpus) {
+			files[fmt.Sprintf("kfd/topology/nodes/%d/%s", node, name)] = text
+		}
+	}
+	for name, text := range files {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, []byte(strings.ReplaceAll(text, ";", "\n")+"\n"), 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// nodeFiles describes the CPU, which is node 0, or a GPU. Semicolons end lines.
+func nodeFiles(node, gpus int) map[string]string {
+	files := map[string]string{}
+	for peer := range gpus + 1 {
+		if peer != node { // PCIe, with atomics
+			files[fmt.Sprintf("io_links/%d/properties", len(files))] = fmt.Sprintf("type 2;node_from %d;node_to %d;weight 20;flags 1", node, peer)
+		}
+	}
+	// Heap type 1 is VRAM that the host can reach, which HIP infers from the link.
+	files["mem_banks/0/properties"] = fmt.Sprintf("heap_type %d;size_in_bytes %d;flags 0;width 4096;mem_clk_max 1600", min(node, 1), vramSize)
+	if node == 0 {
+		files["gpu_id"] = "0"
+		files["properties"] = fmt.Sprintf("cpu_cores_count %d;simd_count 0;mem_banks_count 1;io_links_count %d;cpu_core_id_base 0", runtime.NumCPU(), gpus)
+		return files
+	}
+	firstSIMD := 0x80000000 + node<<12
+	files["gpu_id"] = fmt.Sprint(firstGPUID + node - 1)
+	files["caches/0/properties"] = fmt.Sprintf("processor_id_low %d;level 1;size 16;cache_line_size 64;type 9;sibling_map 1", firstSIMD)
+	files["properties"] = fmt.Sprintf("simd_count %d;array_count %d;cu_per_simd_array %d;io_links_count %d;simd_id_base %d;"+
+		"device_id %d;location_id %d;drm_render_minor %d;unique_id %d;",
+		shaderEngines*cusPerEngine*4, shaderEngines, cusPerEngine, gpus, firstSIMD, deviceID, node<<8, FirstRenderMinor+node-1, node) +
+		"cpu_cores_count 0;mem_banks_count 1;caches_count 1;max_waves_per_simd 8;lds_size_in_kb 64;num_gws 64;wave_front_size 64;" +
+		"simd_arrays_per_engine 1;simd_per_cu 4;max_slots_scratch_cu 32;gfx_target_version 90010;vendor_id 4098;num_xcc 1;" +
+		"num_sdma_engines 2;num_sdma_queues_per_engine 8;num_cp_queues 24;max_engine_clk_fcompute 1700;fw_version 600;sdma_fw_version 600;" +
+		"capability 8192" // 64-bit doorbells; no shared virtual memory and no debugger
+	return files
+}
