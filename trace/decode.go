@@ -1,0 +1,155 @@
+package trace
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// A cursor reads a payload. After it has failed once, it returns zeros.
+type cursor struct {
+	data   []byte
+	failed bool
+}
+
+func (c *cursor) uvarint() uint64 {
+	v, n := binary.Uvarint(c.data)
+	if n <= 0 {
+		*c = cursor{failed: true}
+		return 0
+	}
+	c.data = c.data[n:]
+	return v
+}
+
+func (c *cursor) take(n uint64) (data []byte) {
+	if n > uint64(len(c.data)) {
+		*c = cursor{failed: true}
+		return nil
+	}
+	data, c.data = c.data[:n], c.data[n:]
+	return data
+}
+
+func (c *cursor) byte() byte {
+	if data := c.take(1); data != nil {
+		return data[0]
+	}
+	return 0
+}
+
+// A decoder turns chunks into rows.
+type decoder struct {
+	zstd       *zstd.Decoder
+	values     []uint64
+	raw        []byte
+	dictionary []string
+}
+
+// decode fills a zeroed table from a payload, and reports whether the payload
+// made sense. It passes over columns that a later release has added.
+func (d *decoder) decode(t table, payload []byte) bool {
+	d.values = slices.Grow(d.values[:0], t.rows)[:t.rows]
+	chunk := cursor{data: payload}
+	for previous := uint64(0); len(chunk.data) > 0; {
+		number := chunk.uvarint()
+		body := cursor{data: chunk.take(chunk.uvarint())}
+		if number <= previous {
+			return false
+		}
+		previous = number
+		if c := t.column(number); c != nil && c.isText {
+			d.decodeTexts(cellsOf[string](t, c), &body)
+		} else if c != nil {
+			d.decodeIntegers(t, c, &body)
+		}
+		if body.failed {
+			return false
+		}
+	}
+	return !chunk.failed
+}
+
+func (d *decoder) decodeIntegers(t table, c *column, body *cursor) {
+	column := cellsOf[int64](t, c)
+	switch predictor(body.byte()) {
+	case plain:
+		for i, v := range d.planes(body) {
+			*column.at(i) = unzigzag(v)
+		}
+	case previousRow:
+		previous := unzigzag(body.uvarint())
+		for i, v := range d.planes(body) {
+			previous += unzigzag(v)
+			*column.at(i) = previous
+		}
+	case otherColumn:
+		base := t.column(body.uvarint())
+		if base == nil || base.isText {
+			body.failed = true
+			return
+		}
+		other := cellsOf[int64](t, base)
+		for i, v := range d.planes(body) {
+			*column.at(i) = *other.at(i) + unzigzag(v)
+		}
+	default:
+		body.failed = true
+	}
+}
+
+func (d *decoder) decodeTexts(column cells[string], body *cursor) {
+	size := body.uvarint()
+	if size > maxDictionaryBytes {
+		body.failed = true
+		return
+	}
+	texts := cursor{data: d.blob(body, int(size))}
+	for d.dictionary = d.dictionary[:0]; len(texts.data) > 0 && len(d.dictionary) < len(d.values); {
+		d.dictionary = append(d.dictionary, string(texts.take(texts.uvarint())))
+	}
+	for i, v := range d.planes(body) {
+		if texts.failed || v >= uint64(len(d.dictionary)) {
+			body.failed = true
+			return
+		}
+		*column.at(i) = d.dictionary[v]
+	}
+}
+
+func (d *decoder) planes(body *cursor) []uint64 {
+	values, common, planes := d.values, body.uvarint(), body.byte()
+	for i := range values {
+		values[i] = common
+	}
+	for plane := range uint(8) {
+		if planes&(1<<plane) != 0 {
+			shift := 8 * plane & 63
+			for i, b := range d.blob(body, len(values)) {
+				values[i] |= uint64(b) << shift
+			}
+		}
+	}
+	return values
+}
+
+// blob returns exactly size bytes, valid until the next call, or nil.
+func (d *decoder) blob(body *cursor, size int) []byte {
+	data := body.take(body.uvarint())
+	if len(data) == size {
+		return data
+	}
+	if d.zstd == nil { // these options cannot fail
+		d.zstd, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true),
+			zstd.WithDecoderMaxMemory(maxPayloadBytes))
+	}
+	const slack = 64 // lets zstd copy in whole words
+	d.raw = slices.Grow(d.raw[:0], size+slack)
+	data, err := d.zstd.DecodeAll(data, d.raw)
+	if err != nil || len(data) != size {
+		body.failed = true
+		return nil
+	}
+	return data
+}

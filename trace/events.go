@@ -1,0 +1,112 @@
+package trace
+
+import (
+	"cmp"
+	"iter"
+	"math"
+	"slices"
+	"sort"
+)
+
+// An Event is a Call, Range, Dispatch or Copy.
+type Event[T any] interface {
+	*T
+	Span() (start, end int64)
+}
+
+// A Window is a stretch of time, both ends included.
+type Window struct{ From, To int64 }
+
+// Always is the Window that holds every event.
+var Always = Window{math.MinInt64, math.MaxInt64}
+
+func chunksOf[T any](r *Reader, w Window) (chunks []*chunk) {
+	kind := schemaOf[T]().kind
+	for i := range r.chunks {
+		if c := &r.chunks[i]; c.Kind == kind && (w == Always || c.First <= w.To && c.Last >= w.From) {
+			chunks = append(chunks, c)
+		}
+	}
+	return chunks
+}
+
+// Size is how many bytes of the file hold events of one type.
+func Size[T any, P Event[T]](r *Reader) (bytes int64) {
+	for _, c := range chunksOf[T](r, Always) {
+		bytes += int64(c.PayloadBytes)
+	}
+	return bytes
+}
+
+// Events yields the events that touch the window, a chunk at a time and in no
+// particular order. Each slice is valid until the next. Chunks outside the
+// window are not read. An event without an end touches all later time.
+func Events[T any, P Event[T]](r *Reader, w Window) iter.Seq[[]T] {
+	return func(yield func([]T) bool) {
+		var rows []T
+		for _, c := range chunksOf[T](r, w) {
+			if rows = within[T, P](load(r, c, rows[:0]), w); len(rows) > 0 && !yield(rows) {
+				return
+			}
+		}
+	}
+}
+
+func within[T any, P Event[T]](rows []T, w Window) []T {
+	if w == Always {
+		return rows
+	}
+	return slices.DeleteFunc(rows, func(row T) bool {
+		start, end := P(&row).Span()
+		return start > w.To || end != 0 && end < w.From
+	})
+}
+
+// Sorted is like Events, but in order of start, the longest first. It holds in
+// memory only the chunks whose times overlap.
+func Sorted[T any, P Event[T]](r *Reader, w Window) iter.Seq[[]T] {
+	return func(yield func([]T) bool) {
+		chunks := chunksOf[T](r, w)
+		slices.SortStableFunc(chunks, func(a, b *chunk) int { return cmp.Compare(a.First, b.First) })
+		var held, spare []T
+		var keys []sortKey
+		for next := 0; next < len(chunks); {
+			// At least doubling what is held keeps the work near n log n, however the chunks overlap.
+			for enough := 2 * len(held); next < len(chunks) && len(held) <= enough; next++ {
+				held = load(r, chunks[next], held)
+			}
+			held = within[T, P](held, w)
+			keys = sortedKeys[T, P](keys[:0], held)
+			ready := len(keys)
+			if next < len(chunks) {
+				ready = sort.Search(len(keys), func(i int) bool { return keys[i].start >= chunks[next].First })
+			}
+			spare = spare[:0]
+			for _, key := range keys {
+				spare = append(spare, held[key.row])
+			}
+			if held = append(held[:0], spare[ready:]...); ready > 0 && !yield(spare[:ready]) {
+				return
+			}
+		}
+	}
+}
+
+type sortKey struct {
+	start, end int64
+	row        int
+}
+
+func sortedKeys[T any, P Event[T]](keys []sortKey, rows []T) []sortKey {
+	for i := range rows {
+		start, end := P(&rows[i]).Span()
+		keys = append(keys, sortKey{start, cmp.Or(end, math.MaxInt64), i})
+	}
+	slices.SortFunc(keys, func(a, b sortKey) int {
+		if a.start != b.start {
+			return cmp.Compare(a.start, b.start)
+		}
+		return cmp.Or(cmp.Compare(b.end, a.end), cmp.Compare(a.row, b.row))
+	})
+	return keys
+}

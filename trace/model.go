@@ -1,0 +1,235 @@
+// Package trace is the model of a GPU program's run, and reads and writes it as
+// .rlens files. docs/format.md describes the file.
+//
+// Times are nanoseconds of CLOCK_BOOTTIME, and 0 is a time that is not known.
+// A field's tag gives its column's number in the file, which never changes.
+package trace
+
+import "cmp"
+
+// An ID is a definition's place in its list of the Catalog, from 1. 0 is none, or unknown.
+type (
+	ProcessID int64
+	ThreadID  int64
+	GPUID     int64
+	KernelID  int64
+)
+
+// A Run is the recording as a whole.
+type Run struct {
+	Program   string `column:"1"`
+	Start     int64  `column:"2"`
+	StartUnix int64  `column:"3"` // the same moment, in nanoseconds since 1970
+	Simulated int64  `column:"4"` // 1 if it was recorded inside the virtual GPU
+}
+
+// An Ending is how the program ended. It is the last thing in a whole trace.
+type Ending struct {
+	End      int64 `column:"1"`
+	ExitCode int64 `column:"2"`
+	Signal   int64 `column:"3"`
+}
+
+// A Process is one program image: exec makes a new one with the same PID.
+type Process struct {
+	PID       int64  `column:"1"`
+	ParentPID int64  `column:"2"`
+	Name      string `column:"3"`
+	Simulated int64  `column:"4"` // 1 if it ran on the virtual GPU
+}
+
+// A Thread is a host thread.
+type Thread struct {
+	Process ProcessID `column:"1"`
+	TID     int64     `column:"2"`
+	Name    string    `column:"3"`
+}
+
+// A GPU is one device of the machine, shared by all processes.
+type GPU struct {
+	Number       int64  `column:"1"` // as users count them, from 0
+	Product      string `column:"2"`
+	Architecture string `column:"3"`
+	ComputeUnits int64  `column:"4"`
+	PCIAddress   string `column:"5"`
+}
+
+// A Kernel is compiled GPU code. Registers are those allocated to each work-item or wavefront.
+type Kernel struct {
+	Symbol string `column:"1"` // not demangled
+	VGPRs  int64  `column:"2"`
+	AGPRs  int64  `column:"3"`
+	SGPRs  int64  `column:"4"`
+}
+
+// A Call is a call into a GPU runtime. It has no End if it never returned.
+type Call struct {
+	Start  int64    `column:"1,start,delta"`
+	End    int64    `column:"2,end,minus=1"`
+	Thread ThreadID `column:"3"`
+	// Correlation is unique within the thread. GPU work names its call by it.
+	Correlation int64  `column:"4,delta"`
+	Name        string `column:"5"`
+	Result      int64  `column:"6"`
+	// Error names the Result of a call that failed. Some results, such as "not ready", are only answers.
+	Error string `column:"7"`
+}
+
+// A RangeKind says how a Range was marked.
+type RangeKind int64
+
+// The kinds of Range.
+const (
+	Nested  RangeKind = iota // pushed and popped on one thread
+	Overlap                  // started and stopped, perhaps on different threads
+	Mark                     // an instant
+)
+
+// A Range is a stretch of time that the program named. It has no End if it was never closed.
+type Range struct {
+	Start  int64     `column:"1,start,delta"`
+	End    int64     `column:"2,end,minus=1"`
+	Thread ThreadID  `column:"3"` // that opened it
+	Name   string    `column:"4"`
+	Kind   RangeKind `column:"5"`
+}
+
+// NoStream is the Stream of work that no known stream carried. The default stream is 0.
+const NoStream = -1
+
+// Work is what dispatches and copies have in common. Work that did not finish,
+// or could not be timed, has no Start and no End.
+type Work struct {
+	Submit  int64     `column:"1,start,delta"` // when the host handed it over
+	Start   int64     `column:"2,start,delta"`
+	End     int64     `column:"3,end,minus=2"`
+	Process ProcessID `column:"4"`
+	GPU     GPUID     `column:"5"`
+	Stream  int64     `column:"6"` // numbered within the process
+	// The thread that asked for it and, if that was inside a call, the call.
+	Thread      ThreadID `column:"7"`
+	Correlation int64    `column:"8,delta"`
+	Call        string   `column:"9"`
+}
+
+// A Dispatch is one run of a kernel. The grid counts work-items, not workgroups.
+type Dispatch struct {
+	Work
+	Kernel       KernelID `column:"20"`
+	Queue        int64    `column:"21"` // the hardware queue, numbered within the process
+	GridX        int64    `column:"22"`
+	GridY        int64    `column:"23"`
+	GridZ        int64    `column:"24"`
+	WorkgroupX   int64    `column:"25"`
+	WorkgroupY   int64    `column:"26"`
+	WorkgroupZ   int64    `column:"27"`
+	LDSBytes     int64    `column:"28"` // for each workgroup
+	ScratchBytes int64    `column:"29"` // for each work-item
+}
+
+// An Engine is what carried out a Copy.
+type Engine int64
+
+// The engines.
+const (
+	CopyEngine   Engine = iota // the GPU, outside the program's queues: normally by DMA
+	KernelEngine               // one of the runtime's kernels, which is also a Dispatch
+	HostEngine                 // the CPU
+)
+
+// A Copy is one transfer. Its Source and Destination are 0 for the host.
+type Copy struct {
+	Work
+	Bytes       int64  `column:"20"`
+	Source      GPUID  `column:"21"`
+	Destination GPUID  `column:"22"`
+	Engine      Engine `column:"23"`
+}
+
+// A Loss counts what the trace lacks for one reason.
+type Loss struct {
+	Cause string `column:"1"`
+	Count int64  `column:"2"`
+}
+
+// A Catalog holds the definitions that events refer to.
+type Catalog struct {
+	Run       Run
+	Processes []Process
+	Threads   []Thread
+	GPUs      []GPU
+	Kernels   []Kernel
+}
+
+// A Batch holds events, in no particular order.
+type Batch struct {
+	Calls      []Call
+	Ranges     []Range
+	Dispatches []Dispatch
+	Copies     []Copy
+	Losses     []Loss
+}
+
+func lookUp[T any](list []T, id int64) (definition T) {
+	if id >= 1 && id <= int64(len(list)) {
+		definition = list[id-1]
+	}
+	return definition
+}
+
+// Process returns the zero Process for an unknown ID, as the other look-ups do.
+func (c *Catalog) Process(id ProcessID) Process { return lookUp(c.Processes, int64(id)) }
+
+// Thread looks up a thread.
+func (c *Catalog) Thread(id ThreadID) Thread { return lookUp(c.Threads, int64(id)) }
+
+// GPU looks up a GPU.
+func (c *Catalog) GPU(id GPUID) GPU { return lookUp(c.GPUs, int64(id)) }
+
+// Kernel looks up a kernel.
+func (c *Catalog) Kernel(id KernelID) Kernel { return lookUp(c.Kernels, int64(id)) }
+
+// Simulated reports whether any of the run was on the virtual GPU.
+func (c *Catalog) Simulated() bool {
+	simulated := c.Run.Simulated
+	for _, p := range c.Processes {
+		simulated |= p.Simulated
+	}
+	return simulated != 0
+}
+
+// Len is the number of events in the batch.
+func (b *Batch) Len() int {
+	return len(b.Calls) + len(b.Ranges) + len(b.Dispatches) + len(b.Copies) + len(b.Losses)
+}
+
+// Reset empties the batch and keeps its memory.
+func (b *Batch) Reset() {
+	*b = Batch{b.Calls[:0], b.Ranges[:0], b.Dispatches[:0], b.Copies[:0], b.Losses[:0]}
+}
+
+// Span is when the event began and ended.
+func (c *Call) Span() (start, end int64) { return c.Start, c.End }
+
+// Span is when the event began and ended.
+func (r *Range) Span() (start, end int64) { return r.Start, r.End }
+
+// Span is when the work began and ended. Without a Start, it begins when it was submitted.
+func (w *Work) Span() (start, end int64) { return cmp.Or(w.Start, w.Submit), w.End }
+
+// Direction is host_to_device, device_to_host, device_to_device or host_to_host.
+func (c *Copy) Direction() string {
+	switch {
+	case c.Source == 0 && c.Destination == 0:
+		return "host_to_host"
+	case c.Source == 0:
+		return "host_to_device"
+	case c.Destination == 0:
+		return "device_to_host"
+	}
+	return "device_to_device"
+}
+
+func (e Engine) String() string {
+	return cmp.Or(lookUp([]string{"dma", "kernel", "host"}, int64(e)+1), "unknown")
+}

@@ -1,0 +1,155 @@
+package trace
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+)
+
+// ErrNotTrace is the error for a file of some other format.
+var ErrNotTrace = errors.New("not a roclens trace")
+
+// A Reader reads a trace. It is not safe for concurrent use.
+//
+// Damage is not an error: a Reader gives what is intact, and counts the rest in Losses.
+type Reader struct {
+	Catalog
+	// Ending is nil if the trace was cut short, or is still being written.
+	Ending *Ending
+	// OnRead, if set, is told the size of each chunk of events as it is read.
+	OnRead func(bytes int64)
+
+	in      io.ReaderAt
+	chunks  []chunk // of events
+	losses  []Loss
+	unknown int64
+	err     error
+	payload []byte
+	decoder decoder
+}
+
+type chunk struct {
+	chunkHeader
+	offset  int64 // of the payload
+	damaged bool
+}
+
+// NewReader reads a trace's definitions and finds its events.
+func NewReader(in io.ReaderAt, size int64) (*Reader, error) {
+	r := &Reader{in: in}
+	header := r.read(0, min(size, int64(fileHeaderBytes)))
+	switch {
+	case r.err != nil:
+		return nil, r.err
+	case size == 0:
+		return nil, fmt.Errorf("%w: the file is empty", ErrNotTrace)
+	case len(header) < fileHeaderBytes || string(header[:len(magic)]) != magic:
+		return nil, ErrNotTrace
+	}
+	if version := order.Uint32(header[len(magic):]); version > Version || version == 0 {
+		return nil, fmt.Errorf("the trace has format version %d, and this roclens reads up to version %d: upgrade it", version, Version)
+	}
+	for offset := int64(fileHeaderBytes); offset+chunkHeaderBytes <= size && r.Ending == nil; {
+		h, ok := parseChunkHeader(r.read(offset, chunkHeaderBytes))
+		c := chunk{chunkHeader: h, offset: offset + chunkHeaderBytes}
+		if offset = c.offset + int64(h.PayloadBytes); !ok || offset > size || !r.admit(c) {
+			break
+		}
+	}
+	return r, r.err
+}
+
+// admit returns false for damaged definitions: later ones would get the wrong IDs.
+func (r *Reader) admit(c chunk) bool {
+	switch c.Kind {
+	case runSchema.kind:
+		return loadOne(r, &c, func(run Run) { r.Run = run })
+	case endingSchema.kind:
+		return loadOne(r, &c, func(ending Ending) { r.Ending = &ending })
+	case processSchema.kind:
+		return define(r, &c, &r.Processes)
+	case threadSchema.kind:
+		return define(r, &c, &r.Threads)
+	case gpuSchema.kind:
+		return define(r, &c, &r.GPUs)
+	case kernelSchema.kind:
+		return define(r, &c, &r.Kernels)
+	case lossSchema.kind:
+		return define(r, &c, &r.losses)
+	case callSchema.kind, rangeSchema.kind, dispatchSchema.kind, copySchema.kind:
+		r.chunks = append(r.chunks, c)
+	default:
+		r.unknown += int64(c.Rows)
+	}
+	return true
+}
+
+func loadOne[T any](r *Reader, c *chunk, use func(T)) bool {
+	rows := load[T](r, c, nil)
+	if len(rows) == 1 {
+		use(rows[0])
+	}
+	return len(rows) == 1
+}
+
+func define[T any](r *Reader, c *chunk, list *[]T) bool {
+	if len(*list)+int(c.Rows) > MaxDefinitions {
+		return false
+	}
+	*list = load(r, c, *list)
+	return !c.damaged
+}
+
+// load appends a chunk's rows, or marks it as damaged.
+func load[T any](r *Reader, c *chunk, rows []T) []T {
+	payload := r.verified(c)
+	if c.damaged {
+		return rows
+	}
+	grown := slices.Grow(rows, int(c.Rows))[:len(rows)+int(c.Rows)]
+	clear(grown[len(rows):])
+	if c.Rows > 0 && !r.decoder.decode(tableOf(schemaOf[T](), grown[len(rows):]), payload) {
+		c.damaged = true
+		return rows
+	}
+	return grown
+}
+
+func (r *Reader) verified(c *chunk) []byte {
+	payload := r.read(c.offset, int64(c.PayloadBytes))
+	c.damaged = c.damaged || r.err != nil || checksum(payload) != c.PayloadSum
+	if r.OnRead != nil {
+		r.OnRead(int64(c.PayloadBytes))
+	}
+	return payload
+}
+
+func (r *Reader) read(offset, size int64) []byte {
+	r.payload = slices.Grow(r.payload[:0], int(size))[:size]
+	if n, err := r.in.ReadAt(r.payload, offset); n < len(r.payload) && r.err == nil {
+		r.err = err
+	}
+	return r.payload
+}
+
+// Err returns the first error of the underlying reader. Check it after reading events.
+func (r *Reader) Err() error { return r.err }
+
+// Losses returns what the recorder could not record, and what was found missing from the file so far.
+func (r *Reader) Losses() []Loss {
+	var damaged, cut int64
+	for _, c := range r.chunks {
+		if c.damaged {
+			damaged += int64(c.Rows)
+		}
+	}
+	if r.Ending == nil {
+		cut = 1
+	}
+	return slices.DeleteFunc(append(slices.Clone(r.losses),
+		Loss{"the file is cut short or damaged, and nothing after that point can be read", cut},
+		Loss{"events in damaged parts of the file", damaged},
+		Loss{"records of kinds that only a newer roclens can show", r.unknown},
+	), func(l Loss) bool { return l.Count == 0 })
+}

@@ -1,0 +1,78 @@
+package trace
+
+import (
+	"errors"
+	"fmt"
+	"io"
+)
+
+// A Writer writes a trace as it grows. Whatever Write has returned from can be
+// read back, even if Close is never called. After an error it writes nothing more.
+type Writer struct {
+	// Catalog is the caller's to add to. Write stores what is new in it before the events.
+	Catalog Catalog
+
+	out     io.Writer
+	err     error
+	encoder encoder
+	buffer  []byte
+	stored  map[*schema]int
+}
+
+// NewWriter returns a Writer for a run. It writes nothing yet.
+func NewWriter(out io.Writer, run Run) *Writer {
+	w := &Writer{Catalog: Catalog{Run: run}, out: out, stored: map[*schema]int{}}
+	w.buffer = order.AppendUint32([]byte(magic), Version)
+	w.add(tableOf(runSchema, []Run{run}))
+	return w
+}
+
+// Write stores a batch of events.
+func (w *Writer) Write(b *Batch) error {
+	c := &w.Catalog
+	for _, t := range []table{tableOf(processSchema, c.Processes), tableOf(threadSchema, c.Threads),
+		tableOf(gpuSchema, c.GPUs), tableOf(kernelSchema, c.Kernels)} {
+		if t.rows > MaxDefinitions && w.err == nil {
+			w.err = fmt.Errorf("a trace can hold at most %d processes, threads or kernels", MaxDefinitions)
+		}
+		if stored := w.stored[t.schema]; stored < t.rows {
+			w.add(t.slice(stored, t.rows))
+			w.stored[t.schema] = t.rows
+		}
+	}
+	w.add(tableOf(lossSchema, b.Losses))
+	w.add(tableOf(callSchema, b.Calls))
+	w.add(tableOf(rangeSchema, b.Ranges))
+	w.add(tableOf(dispatchSchema, b.Dispatches))
+	w.add(tableOf(copySchema, b.Copies))
+	return w.flush()
+}
+
+// Close marks the trace as whole. It does not close the underlying writer.
+func (w *Writer) Close(ending Ending) error {
+	_ = w.Write(&Batch{}) // flush returns the same error
+	w.add(tableOf(endingSchema, []Ending{ending}))
+	return w.flush()
+}
+
+func (w *Writer) add(t table) {
+	if t.rows == 0 || w.err != nil {
+		return
+	}
+	if t.rows <= maxRows {
+		if w.buffer, w.err = w.encoder.appendChunk(w.buffer, t); !errors.Is(w.err, errDictionaryFull) {
+			return
+		}
+		w.err = nil
+	}
+	w.add(t.slice(0, t.rows/2))
+	w.add(t.slice(t.rows/2, t.rows))
+}
+
+func (w *Writer) flush() error {
+	if w.err == nil && len(w.buffer) > 0 {
+		_, w.err = w.out.Write(w.buffer)
+	}
+	w.buffer = w.buffer[:0]
+	return w.err
+}
