@@ -1,0 +1,35 @@
+package main
+
+import (
+	"iter"
+
+	"modernc.org/cc/v4"
+)
+
+// parseC parses and type-checks C for x86-64 Linux.
+func parseC(source string, includeDirs []string) (*cc.AST, error) {
+	config, err := cc.NewConfig("linux", "amd64")
+	if err != nil {
+		return nil, err
+	}
+	config.IncludePaths = append(append([]string{""}, includeDirs...), config.IncludePaths...)
+	config.SysIncludePaths = append(includeDirs, config.SysIncludePaths...)
+	return cc.Translate(config, []cc.Source{
+		{Name: "<predefined>", Value: config.Predefined},
+		{Name: "<builtin>", Value: cc.Builtin},
+		{Name: "input.c", Value: source},
+	})
+}
+
+// declared yields the file-scope nodes of one type, in no order.
+func declared[T cc.Node](ast *cc.AST) iter.Seq2[string, T] {
+	return func(yield func(string, T) bool) {
+		for name, nodes := range ast.Scope.Nodes {
+			for _, node := range nodes {
+				if t, ok := node.(T); ok && !yield(name, t) {
+					return
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,71 @@
+// Tells the recorder the symbol and the descriptor of each kernel that is loaded.
+#include <hsa/hsa_ven_amd_loader.h>
+#include <stdlib.h>
+
+#include "hsa.h"
+
+static const char *const copy_kernel_symbols[BLIT_KINDS] = {
+    [BLIT_LINEAR] = "__amd_rocclr_copyBuffer.kd",
+    [BLIT_LINEAR_ALIGNED] = "__amd_rocclr_copyBufferAligned.kd",
+    [BLIT_RECT] = "__amd_rocclr_copyBufferRect.kd",
+    [BLIT_RECT_ALIGNED] = "__amd_rocclr_copyBufferRectAligned.kd",
+};
+
+static void note_copy_kernel(struct copy_kernel *kernel, hsa_executable_t executable, hsa_executable_symbol_t symbol,
+                             uint64_t address) {
+    real.hsa_executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_KERNARG_SEGMENT_SIZE,
+                                        &kernel->argument_bytes);
+    STORE(kernel->executable.handle, executable.handle, RELAXED);
+    STORE(kernel->address, address, RELEASE);
+}
+
+static hsa_status_t define_kernel(hsa_executable_t executable, hsa_executable_symbol_t symbol, void *data) {
+    const hsa_ven_amd_loader_1_00_pfn_t *loader = data;
+    hsa_symbol_kind_t kind = HSA_SYMBOL_KIND_VARIABLE;
+    real.hsa_executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_TYPE, &kind);
+    if (kind != HSA_SYMBOL_KIND_KERNEL)
+        return HSA_STATUS_SUCCESS;
+
+    struct kernel_record record = {.time = now()};
+    hsa_agent_t agent = {0};
+    uint32_t length = 0;
+    real.hsa_executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_AGENT, &agent);
+    real.hsa_executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, &record.address);
+    real.hsa_executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_NAME_LENGTH, &length);
+    struct gpu *gpu = gpu_of(agent);
+    char *name = gpu ? calloc(length + 1, 1) : NULL;
+    if (!name)
+        return HSA_STATUS_SUCCESS;
+    real.hsa_executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_NAME, name);
+    record.gpu = gpu->serial;
+
+    const void *descriptor; // the loader's copy: the host may be unable to read the GPU's
+    if (loader->hsa_ven_amd_loader_query_host_address &&
+        !loader->hsa_ven_amd_loader_query_host_address((void *)record.address, &descriptor))
+        memcpy(record.descriptor, descriptor, sizeof record.descriptor);
+    define(RECORD_KERNEL, &record, sizeof record, name, length);
+    for (enum blit blit = 0; blit < BLIT_KINDS; blit++)
+        if (!strcmp(name, copy_kernel_symbols[blit]))
+            note_copy_kernel(&gpu->copy_kernels[blit], executable, symbol, record.address);
+    free(name);
+    return HSA_STATUS_SUCCESS;
+}
+
+hsa_status_t wrap_hsa_executable_freeze(hsa_executable_t executable, const char *options) {
+    hsa_status_t status = real.hsa_executable_freeze(executable, options);
+    if (status == HSA_STATUS_SUCCESS && tracing()) {
+        hsa_ven_amd_loader_1_00_pfn_t loader = {0};
+        real.hsa_system_get_major_extension_table(HSA_EXTENSION_AMD_LOADER, 1, sizeof loader, &loader);
+        real.hsa_executable_iterate_symbols(executable, define_kernel, &loader);
+    }
+    return status;
+}
+
+// Another kernel may be loaded at a copy kernel's address.
+hsa_status_t wrap_hsa_executable_destroy(hsa_executable_t executable) {
+    for (struct gpu *gpu = runtime.gpus; gpu < runtime.gpus + runtime.gpu_count; gpu++)
+        for (struct copy_kernel *kernel = gpu->copy_kernels; kernel < gpu->copy_kernels + BLIT_KINDS; kernel++)
+            if (LOAD(kernel->executable.handle, RELAXED) == executable.handle)
+                STORE(kernel->address, 0, RELEASE);
+    return real.hsa_executable_destroy(executable);
+}

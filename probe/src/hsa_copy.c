@@ -1,0 +1,161 @@
+// Copies, by HSA's copy functions, by HIP's copy kernels, and on the host.
+#include "hsa.h"
+
+// The runtime's copy functions take locks of their own, so one more costs little.
+static pthread_mutex_t copies_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct track copies;
+
+// place_of says where memory is. The agents given to a copy only choose its
+// engine, so they count only for memory that the runtime does not know.
+static uint32_t place_of(const void *address, uint32_t if_unknown) {
+    hsa_amd_pointer_info_t info = {.size = sizeof info};
+    if (real.hsa_amd_pointer_info(address, &info, NULL, NULL, NULL) || info.type == HSA_EXT_POINTER_TYPE_UNKNOWN)
+        return if_unknown;
+    struct gpu *owner = info.type == HSA_EXT_POINTER_TYPE_LOCKED ? NULL : gpu_of(info.agentOwner);
+    return owner ? owner->serial : HOST_MEMORY;
+}
+
+static uint32_t place_of_agent(hsa_agent_t agent) {
+    struct gpu *gpu = gpu_of(agent);
+    return gpu ? gpu->serial : HOST_MEMORY;
+}
+
+bool in_host_memory(uint64_t address) {
+    return !LOAD(runtime.running, ACQUIRE) || place_of((void *)address, HOST_MEMORY) == HOST_MEMORY;
+}
+
+struct copy {
+    uint64_t bytes;
+    uint32_t source, destination;
+    uint64_t ticket;
+    hsa_signal_t signal;
+};
+
+// announce needs copies_lock.
+static void announce(struct copy *copy, enum copier copier, uint64_t time) {
+    copy->ticket = ++copies.last_ticket | (uint64_t)WORK_COPY << KIND_SHIFT;
+    self.gave_gpu_work = true;
+    struct copy_record *record = reserve(&self.writer, RECORD_COPY, sizeof *record, copier);
+    if (!record)
+        return;
+    record->work = (struct work){copies.last_ticket, time, self.origin};
+    record->bytes = copy->bytes;
+    record->source = copy->source;
+    record->destination = copy->destination;
+    commit(&self.writer, sizeof *record);
+}
+
+// begin returns the signal that the copy should complete.
+static hsa_signal_t begin(struct copy *copy) {
+    // An empty copy succeeds without touching its signal.
+    if (!copy->bytes || !copy->signal.handle || !attached() || !tracing())
+        return copy->signal;
+    pthread_mutex_lock(&copies_lock);
+    if (!runtime.times_copies) {
+        runtime.times_copies = true;
+        real.hsa_amd_profiling_async_copy_enable(true);
+        track_open(&copies, 1 << 16, NULL);
+    }
+    announce(copy, COPIER_ENGINE, now());
+    hsa_signal_t signal = track_add(&copies, WORK_COPY, copy->signal, false);
+    pthread_mutex_unlock(&copies_lock);
+    return signal;
+}
+
+static hsa_status_t end(struct copy *copy, hsa_status_t status) {
+    if (copy->ticket && status != HSA_STATUS_SUCCESS)
+        track_cancel(&copies, copy->ticket, copy->signal);
+    return status;
+}
+
+static struct copy linear(void *to, hsa_agent_t to_agent, const void *from, hsa_agent_t from_agent, size_t bytes,
+                          hsa_signal_t signal) {
+    return (struct copy){.bytes = bytes, .signal = signal,
+                         .source = place_of(from, place_of_agent(from_agent)),
+                         .destination = place_of(to, place_of_agent(to_agent))};
+}
+
+hsa_status_t wrap_hsa_amd_memory_async_copy(void *to, hsa_agent_t to_agent, const void *from, hsa_agent_t from_agent,
+                                            size_t bytes, uint32_t count, const hsa_signal_t *after,
+                                            hsa_signal_t signal) {
+    struct copy copy = linear(to, to_agent, from, from_agent, bytes, signal);
+    signal = begin(&copy);
+    return end(&copy, real.hsa_amd_memory_async_copy(to, to_agent, from, from_agent, bytes, count, after, signal));
+}
+
+hsa_status_t wrap_hsa_amd_memory_async_copy_on_engine(void *to, hsa_agent_t to_agent, const void *from,
+                                                      hsa_agent_t from_agent, size_t bytes, uint32_t count,
+                                                      const hsa_signal_t *after, hsa_signal_t signal, uint32_t engine,
+                                                      bool force) {
+    struct copy copy = linear(to, to_agent, from, from_agent, bytes, signal);
+    signal = begin(&copy);
+    return end(&copy, real.hsa_amd_memory_async_copy_on_engine(to, to_agent, from, from_agent, bytes, count, after,
+                                                               signal, engine, force));
+}
+
+hsa_status_t wrap_hsa_amd_memory_async_copy_rect(const hsa_pitched_ptr_t *to, const hsa_dim3_t *to_offset,
+                                                 const hsa_pitched_ptr_t *from, const hsa_dim3_t *from_offset,
+                                                 const hsa_dim3_t *range, hsa_agent_t agent,
+                                                 hsa_amd_copy_direction_t direction, uint32_t count,
+                                                 const hsa_signal_t *after, hsa_signal_t signal) {
+    struct copy copy = {0};
+    if (to && from && range) {
+        const hsa_agent_t host = {0};
+        copy = linear(to->base, direction == hsaDeviceToHost ? host : agent, from->base,
+                      direction == hsaHostToDevice ? host : agent, (uint64_t)range->x * range->y * range->z, signal);
+        signal = begin(&copy);
+    }
+    return end(&copy, real.hsa_amd_memory_async_copy_rect(to, to_offset, from, from_offset, range, agent, direction,
+                                                          count, after, signal));
+}
+
+// The copy engines stamp signals only while this is on, whatever the program wants.
+hsa_status_t wrap_hsa_amd_profiling_async_copy_enable(bool enable) {
+    pthread_mutex_lock(&copies_lock);
+    hsa_status_t status = real.hsa_amd_profiling_async_copy_enable(enable || runtime.times_copies);
+    pthread_mutex_unlock(&copies_lock);
+    return status;
+}
+
+static void announce_blocking(struct copy *copy, uint64_t start) {
+    bool on_host = copy->source == HOST_MEMORY && copy->destination == HOST_MEMORY;
+    pthread_mutex_lock(&copies_lock);
+    announce(copy, on_host ? COPIER_HOST : COPIER_ENGINE, start);
+    pthread_mutex_unlock(&copies_lock);
+}
+
+// The runtime keeps this copy's signal to itself, so the host's times stand for it.
+hsa_status_t wrap_hsa_memory_copy(void *to, const void *from, size_t bytes) {
+    if (!bytes || !attached())
+        return real.hsa_memory_copy(to, from, bytes);
+    struct copy copy = linear(to, (hsa_agent_t){0}, from, (hsa_agent_t){0}, bytes, (hsa_signal_t){0});
+    uint64_t start = now();
+    announce_blocking(&copy, start);
+    hsa_status_t status = real.hsa_memory_copy(to, from, bytes);
+    record_done(copy.ticket, status ? OUTCOME_REFUSED : OUTCOME_HOST_TICKS, start, now());
+    return status;
+}
+
+void record_host_copy(uint64_t bytes, uint64_t start) {
+    struct copy copy = {.bytes = bytes};
+    announce_blocking(&copy, start);
+    record_done(copy.ticket, OUTCOME_HOST_TICKS, start, now());
+}
+
+// Every copy kernel takes its source and its destination first. The recorder works out the size.
+void record_blit(struct gpu *gpu, enum blit kind, const void *arguments) {
+    struct blit_record blit = {0};
+    uint32_t bytes = gpu->copy_kernels[kind].argument_bytes;
+    memcpy(blit.arguments, arguments, bytes < sizeof blit.arguments ? bytes : sizeof blit.arguments);
+    uint32_t source = place_of((void *)blit.arguments[0], gpu->serial);
+    uint32_t destination = place_of((void *)blit.arguments[1], gpu->serial);
+    struct blit_record *record = reserve(&self.writer, RECORD_BLIT, sizeof *record, kind);
+    if (!record)
+        return;
+    record->source = source;
+    record->destination = destination;
+    memcpy(record->arguments, blit.arguments, sizeof blit.arguments);
+    commit(&self.writer, sizeof *record);
+}
+
+void copies_forget(void) { copies_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER; }

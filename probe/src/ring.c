@@ -1,0 +1,226 @@
+// The connection to the recorder: the session, and the rings in it.
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "probe.h"
+
+__thread struct thread self __attribute__((tls_model("initial-exec")));
+bool uses_tsc;
+
+static pthread_once_t configured = PTHREAD_ONCE_INIT;
+static char session_path[64];
+static bool simulated;
+static pthread_key_t thread_end;
+
+// A process joins the session at its first event, so most children cost nothing.
+static struct session *session;
+
+// The ring of a thread that has ended, waiting for the next thread.
+struct spare {
+    struct writer writer;
+    struct spare *next;
+};
+
+static struct process {
+    pthread_mutex_t lock;
+    struct writer control;
+    uint32_t owner, threads;
+    struct spare *spares;
+} process = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+uint64_t boottime(void) {
+    struct timespec t;
+    clock_gettime(CLOCK_BOOTTIME, &t);
+    return t.tv_sec * 1000000000ull + t.tv_nsec;
+}
+
+void futex_wait(uint32_t *word, uint32_t value, long ns) {
+    int saved = errno;
+    syscall(SYS_futex, word, FUTEX_WAIT, value, &(struct timespec){.tv_nsec = ns});
+    errno = saved;
+}
+
+void futex_wake(uint32_t *word) { syscall(SYS_futex, word, FUTEX_WAKE, 1); }
+
+bool tracing(void) {
+    struct session *s = LOAD(session, ACQUIRE);
+    return s && LOAD(s->recorder, RELAXED) & FUTEX_TID_MASK;
+}
+
+static void wake_recorder(void) {
+    FETCH_ADD(session->wake_ups, 1);
+    if (LOAD(session->recorder_asleep, SEQ_CST))
+        futex_wake(&session->wake_ups);
+}
+
+// make_room is the slow path, taken each quarter of a ring. It waits while the ring is full.
+bool make_room(struct writer *writer, uint32_t bytes) {
+    if (!writer->ring && !take_ring())
+        return false;
+    struct ring *ring = writer->ring;
+    while (tracing() && !LOAD(ring->closed, RELAXED)) {
+        uint32_t tail = LOAD(ring->tail, ACQUIRE), used = (uint32_t)writer->head - tail;
+        if (used > RING_BYTES)
+            break; // the program has overwritten the ring; the recorder sees that too
+        if (used >= RING_BYTES / 8)
+            wake_recorder();
+        uint32_t room = RING_BYTES - used;
+        if (bytes <= room) {
+            writer->limit = writer->head + (room < RING_BYTES / 4 ? room : RING_BYTES / 4);
+            return true;
+        }
+        STORE(ring->writer_waiting, 1, SEQ_CST);
+        futex_wait(&ring->tail, tail, 10000000);
+    }
+    return false;
+}
+
+// map_session keeps no descriptor open: the program may close or count them.
+// Raw system calls are not cancellation points, and no other preload sees them.
+static void *map_session(uint64_t offset, size_t size) {
+    int fd = syscall(SYS_openat, AT_FDCWD, session_path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    if (fd < 0)
+        return NULL;
+    // Should the recorder's pid have been reused, this is some other file.
+    long seals = syscall(SYS_fcntl, fd, F_GET_SEALS);
+    bool ours = seals == (F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL);
+    void *memory = ours ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset) : MAP_FAILED;
+    syscall(SYS_close, fd);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+// recorders_pid is our pid as the recorder knows it, even inside a pid namespace.
+static uint32_t recorders_pid(void) {
+    char text[16] = "";
+    return readlink("/proc/self", text, sizeof text - 1) > 0 ? atoi(text) : getpid();
+}
+
+static bool new_ring(struct writer *writer) {
+    uint32_t block = FETCH_ADD(session->blocks_claimed, 1);
+    if (block >= session->block_limit)
+        return false;
+    struct ring *ring = map_session(PAGE_BYTES + (uint64_t)block * BLOCK_BYTES, BLOCK_BYTES);
+    if (!ring)
+        return false;
+    if (!process.owner) {
+        process.owner = block + 1;
+        ring->pid = recorders_pid();
+    }
+    STORE(ring->owner, process.owner, RELEASE);
+    *writer = (struct writer){.ring = ring};
+    return true;
+}
+
+static void write_control(enum record_kind kind, void *record, size_t size, const char *text, size_t length) {
+    size_t total = size;
+    struct head *head = reserve_text(&process.control, kind, &total, text ? text : "", length);
+    if (!head)
+        return;
+    if (!text)
+        head->value = ((struct head *)record)->value;
+    memcpy(head + 1, (struct head *)record + 1, size - sizeof *head);
+    commit(&process.control, total);
+}
+
+void define(enum record_kind kind, void *record, size_t size, const char *text, size_t length) {
+    if (!attached())
+        return;
+    pthread_mutex_lock(&process.lock);
+    write_control(kind, record, size, text, length);
+    pthread_mutex_unlock(&process.lock);
+}
+
+static bool join_session(void) {
+    if (!session) {
+        struct session *s = map_session(0, PAGE_BYTES);
+        if (!s || s->magic != SESSION_MAGIC)
+            return false;
+        uses_tsc = s->uses_tsc;
+        STORE(session, s, RELEASE);
+    }
+    if (!process.control.ring) {
+        if (!tracing() || !new_ring(&process.control))
+            return false;
+        struct process_record record = {.parent_pid = getppid(), .simulated = simulated};
+        const char *name = program_invocation_short_name;
+        write_control(RECORD_PROCESS, &record, sizeof record, name, strlen(name));
+    }
+    return true;
+}
+
+static void give_ring_back(void *unused) {
+    (void)unused;
+    struct spare *spare = self.writer.ring ? malloc(sizeof *spare) : NULL;
+    if (!spare)
+        return;
+    pthread_mutex_lock(&process.lock);
+    *spare = (struct spare){self.writer, process.spares};
+    process.spares = spare;
+    pthread_mutex_unlock(&process.lock);
+    self.writer = (struct writer){0};
+}
+
+// The child shares its parent's rings, and must not write to them.
+static void after_fork(void) {
+    process = (struct process){.lock = PTHREAD_MUTEX_INITIALIZER};
+    self = (struct thread){.range_depth = self.range_depth};
+}
+
+static void configure(void) {
+    const char *path = getenv("ROCLENS_SESSION");
+    if (path && strlen(path) < sizeof session_path)
+        strcpy(session_path, path);
+    simulated = getenv("ROCLENS_SIM");
+    pthread_key_create(&thread_end, give_ring_back);
+    pthread_atfork(NULL, NULL, after_fork);
+}
+
+// The program may clear its environment later. Another library's constructor
+// may also call us before this one has run.
+__attribute__((constructor)) static void configure_early(void) { pthread_once(&configured, configure); }
+
+static bool take_ring_locked(void) {
+    if (!join_session())
+        return false;
+    struct spare *spare = process.spares;
+    if (spare) {
+        self.writer = spare->writer;
+        process.spares = spare->next;
+        free(spare);
+    } else if (!new_ring(&self.writer)) {
+        return false;
+    }
+    char name[16] = "";
+    prctl(PR_GET_NAME, name);
+    struct thread_record record = {.serial = ++process.threads, .tid = syscall(SYS_gettid)};
+    write_control(RECORD_THREAD, &record, sizeof record, name, strlen(name));
+    self.origin.caller = (uint64_t)record.serial << SERIAL_SHIFT;
+    return true;
+}
+
+bool take_ring(void) {
+    if (self.refused)
+        return false;
+    int saved = errno;
+    configure_early();
+    self.refused = true; // until we are done, in case malloc is instrumented with ranges
+    pthread_mutex_lock(&process.lock);
+    bool taken = take_ring_locked();
+    pthread_mutex_unlock(&process.lock);
+    if (taken) {
+        if (reserve(&self.writer, RECORD_RING_TAKEN, sizeof(struct head), self.origin.caller >> SERIAL_SHIFT))
+            commit(&self.writer, sizeof(struct head));
+        pthread_setspecific(thread_end, &self);
+        self.refused = false;
+    } else if (tracing()) {
+        FETCH_ADD(session->threads_without_ring, 1);
+    }
+    errno = saved;
+    return taken;
+}
