@@ -31,7 +31,7 @@ type Options struct {
 	KernelTime time.Duration
 	// Ledger, if not nil, gets a line of JSON for each kernel, copy and fill.
 	Ledger io.Writer
-	// Log gets a line at once for each thing that the virtual GPU cannot do.
+	// Log gets the notice that kernels are not executed, and a line for each thing that the virtual GPU cannot do.
 	Log io.Writer
 }
 
@@ -74,6 +74,7 @@ func Run(program proctree.Program, options Options) (proctree.Status, error) {
 	m := &machine{gpus: options.GPUs, files: files, log: options.Log, reported: map[string]bool{}}
 	m.driver = driver.New(config, m.report)
 
+	fmt.Fprintln(options.Log, "roclens sim: virtual GPU: kernels take a modelled time and are not executed")
 	tree, err := m.start(program)
 	if err != nil {
 		return 0, err

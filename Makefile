@@ -1,0 +1,67 @@
+# `make` builds build/roclens. The other targets first install what they need.
+
+CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/roclens
+export ROCLENS_CACHE := $(CACHE)
+export PATH := $(CACHE)/go/bin:$(PATH)
+export CGO_ENABLED := 0
+
+.PHONY: roclens demo test bench lint programs workloads clean
+.NOTPARALLEL: demo test bench lint
+.SECONDARY:
+
+roclens:
+	@scripts/setup go
+	go build -trimpath -o build/roclens ./cmd/roclens
+
+demo: roclens
+	@scripts/setup hip
+	@$(MAKE) --no-print-directory build/5.2.3/pipeline
+	build/roclens record --sim --force -o build/pipeline.rlens -- build/5.2.3/pipeline
+
+test: roclens
+	@scripts/setup hip test stacks
+	@$(MAKE) --no-print-directory -j2 programs
+	go test -count=1 ./...
+
+bench: roclens
+	@scripts/setup hip stacks
+	@$(MAKE) --no-print-directory workloads
+	go run ./bench $(BENCHFLAGS)
+
+lint:
+	@scripts/setup go hip lint
+	test -z "$$(gofmt -l . | tee /dev/stderr)"
+	go vet ./...
+	PATH="$(CACHE)/lint/bin:$$PATH" golangci-lint run
+	mkdir -p build && cd probe && go run ./gen -o ../build/probe-warnings.so
+
+clean:
+	rm -rf build
+
+# Programs for the demo, the tests and the benchmarks. They are compiled with
+# Debian's headers, and HIP programs are linked once for each ROCm stack.
+
+STACKS := 5.2.3 $(patsubst $(CACHE)/rocm-%/ready,%,$(wildcard $(CACHE)/rocm-*/ready))
+BITCODE := /usr/lib/x86_64-linux-gnu/amdgcn/bitcode
+WARNINGS := -Wall -Wextra -Werror
+vpath %.hip examples e2e/programs bench
+
+build/%.o: %.hip examples/roctx.h
+	@mkdir -p build
+	clang++-15 -x hip -std=c++17 -O2 -fPIC $(WARNINGS) --offload-arch=gfx90a --rocm-path=/usr --hip-version=5.2.21153 \
+		--hip-device-lib-path=$(BITCODE) -Iexamples -c $< -o $@
+
+build/5.2.3/%: build/%.o
+	@mkdir -p $(@D)
+	c++ $< -lamdhip64 -pthread -o $@
+
+define link_with_stack
+build/$(1)/%: build/%.o
+	@mkdir -p $$(@D)
+	c++ $$< $(CACHE)/rocm-$(1)/lib/libamdhip64.so -Wl,-rpath,$(CACHE)/rocm-$(1)/lib,--allow-shlib-undefined -pthread -o $$@
+endef
+$(foreach stack,6.0.2 6.3.3,$(eval $(call link_with_stack,$(stack))))
+
+workloads: $(STACKS:%=build/%/workload)
+
+include e2e/programs/programs.mk

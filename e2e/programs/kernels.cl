@@ -1,0 +1,3 @@
+kernel void alpha(void) {}
+kernel void beta(void) {}
+kernel void __amd_rocclr_fromTheFuture(void) {}

@@ -1,0 +1,17 @@
+// ROCTx's functions, declared weak so that a program runs with or without a
+// ROCTx library. Under roclens they are always there.
+#pragma once
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+__attribute__((weak)) void roctxMarkA(const char *text);
+__attribute__((weak)) int roctxRangePushA(const char *text);
+__attribute__((weak)) int roctxRangePop(void);
+__attribute__((weak)) uint64_t roctxRangeStartA(const char *text);
+__attribute__((weak)) void roctxRangeStop(uint64_t id);
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,102 @@
+package analysis
+
+import (
+	"iter"
+	"math"
+)
+
+// A Unit says what a column holds.
+type Unit uint8
+
+// The units.
+const (
+	Text     Unit = iota
+	Symbol        // a kernel's name, which may be shortened for people
+	Count         // of things
+	Label         // a number that names something
+	Duration      // in nanoseconds
+	Time          // in nanoseconds of CLOCK_BOOTTIME
+	Bytes
+	Percent // in hundredths
+	Flag    // 0 or 1
+)
+
+// A Column has a name that programs can rely on.
+type Column struct {
+	Name string
+	Unit Unit
+	// Detail columns are for programs, and left out of the terminal's narrow tables.
+	Detail bool
+}
+
+// A Cell has a Text or a Number, by its column's unit, or is Absent.
+type Cell struct {
+	Text   string
+	Number int64
+	Absent bool
+}
+
+// A Table's rows can be gone through once. Each is valid until the next.
+type Table struct {
+	Columns []Column
+	Rows    iter.Seq[[]Cell]
+}
+
+// A field is a column and how to get it from a row.
+type field[T any] struct {
+	Column
+	get func(T) Cell
+}
+
+func text[T any](name string, unit Unit, get func(T) string) field[T] {
+	return field[T]{Column{Name: name, Unit: unit}, func(row T) Cell { return Cell{Text: get(row)} }}
+}
+
+func number[T any](name string, unit Unit, get func(T) int64) field[T] {
+	return field[T]{Column{Name: name, Unit: unit}, func(row T) Cell { return Cell{Number: get(row)} }}
+}
+
+func percent[T any](name string, get func(T) float64) field[T] {
+	return number(name, Percent, func(row T) int64 { return round(100 * get(row)) })
+}
+
+func round(x float64) int64 { return int64(math.Round(x)) }
+
+func (f field[T]) detail() field[T] {
+	f.Detail = true
+	return f
+}
+
+// when makes the field absent from rows that fail the test.
+func (f field[T]) when(test func(T) bool) field[T] {
+	return field[T]{f.Column, func(row T) Cell {
+		if !test(row) {
+			return Cell{Absent: true}
+		}
+		return f.get(row)
+	}}
+}
+
+// newTable adds the column that every table has: whether its numbers are from the virtual GPU.
+func newTable[T any](rows iter.Seq[T], simulated bool, fields ...field[T]) Table {
+	var t Table
+	for _, f := range fields {
+		t.Columns = append(t.Columns, f.Column)
+	}
+	t.Columns = append(t.Columns, Column{"simulated", Flag, true})
+	t.Rows = func(yield func([]Cell) bool) {
+		cells := make([]Cell, len(t.Columns))
+		if simulated {
+			cells[len(fields)].Number = 1
+		}
+		for row := range rows {
+			for i := range fields {
+				cells[i] = fields[i].get(row)
+			}
+			if !yield(cells) {
+				return
+			}
+		}
+	}
+	return t
+}

@@ -1,0 +1,64 @@
+package analysis
+
+import (
+	"cmp"
+	"slices"
+)
+
+type interval struct{ start, end int64 }
+
+// A union measures the time that any of its intervals covers.
+type union struct {
+	intervals []interval
+	unordered bool
+	settled   int64 // the length of intervals that have been dropped
+	span      interval
+}
+
+func (u *union) add(start, end int64) {
+	if end == 0 {
+		return
+	}
+	u.span = interval{min(start, cmp.Or(u.span.start, start)), max(end, u.span.end)}
+	if n := len(u.intervals); n > 0 {
+		last := &u.intervals[n-1]
+		if last.start <= start && start <= last.end {
+			last.end = max(last.end, end)
+			return
+		}
+		u.unordered = u.unordered || start < last.start
+	}
+	u.intervals = append(u.intervals, interval{start, end})
+}
+
+// merge makes the intervals ordered and disjoint.
+func (u *union) merge() {
+	if !u.unordered {
+		return
+	}
+	all := u.intervals
+	slices.SortFunc(all, func(a, b interval) int { return cmp.Compare(a.start, b.start) })
+	u.intervals, u.unordered = all[:0], false
+	for _, i := range all {
+		u.add(i.start, i.end)
+	}
+}
+
+// settle frees the intervals that end by a time. No later one may start before it.
+func (u *union) settle(time int64) {
+	u.merge()
+	n := 0
+	for ; n < len(u.intervals) && u.intervals[n].end <= time; n++ {
+		u.settled += u.intervals[n].end - u.intervals[n].start
+	}
+	u.intervals = slices.Delete(u.intervals, 0, n)
+}
+
+func (u *union) length() int64 {
+	u.merge()
+	length := u.settled
+	for _, i := range u.intervals {
+		length += i.end - i.start
+	}
+	return length
+}

@@ -1,0 +1,121 @@
+package record
+
+import (
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/roclens/roclens/internal/boottime"
+)
+
+const (
+	// The longest that a record waits in a ring, and then in memory, before it is in the file.
+	drainPeriod = 100 * time.Millisecond
+	flushPeriod = int64(250 * time.Millisecond)
+)
+
+// A collector finds the rings that processes make, and drains them in rounds.
+type collector struct {
+	*output
+	session *session
+
+	blocksSeen uint32
+	unowned    []*ring // claimed, but not set up yet
+	processes  []*process
+	byBlock    map[uint32]*process
+	byPID      map[int]*process
+
+	flushed int64
+	// When the last round began, on the probe's clock.
+	roundTicks uint64
+}
+
+// round drains every ring once.
+func (c *collector) round() {
+	now, ticks := boottime.Now(), uint64(c.clock.read())
+	c.clock.sample(now)
+	due := now-c.flushed >= flushPeriod
+	if due { // before the drain, so that nothing is written after it
+		for _, p := range c.processes {
+			p.ended = p.ended || !p.alive()
+		}
+	}
+	// One record can be stamped just before a round and written just after it.
+	c.horizon, c.roundTicks = min(c.roundTicks, ticks-min(ticks, horizonMargin)), ticks
+	c.discover()
+	c.processes = slices.DeleteFunc(c.processes, func(p *process) bool {
+		if p.drain(); p.ended {
+			c.retire(p)
+		}
+		return p.ended
+	})
+	if due {
+		c.flush()
+		c.flushed = now
+		// Work is announced before the GPU can start it, so none that is still to come starts before this.
+		settled := now
+		for _, p := range c.processes {
+			settled = p.oldestFlight(settled)
+		}
+		c.summary.Settle(settled - clockTolerance)
+	}
+}
+
+// horizonMargin is a second or so, in ticks of either host clock.
+const horizonMargin = 1 << 31
+
+func (c *collector) discover() {
+	for claimed := c.session.blocksClaimed(); c.blocksSeen < claimed; c.blocksSeen++ {
+		if r, err := c.session.mapRing(c.blocksSeen); err == nil {
+			c.unowned = append(c.unowned, r)
+		} else {
+			c.session.closeBlock(c.blocksSeen)
+			c.lose(lossUnreadRing, 1)
+		}
+	}
+	c.unowned = slices.DeleteFunc(c.unowned, c.adopt)
+}
+
+func (c *collector) adopt(r *ring) bool {
+	owner, known := r.owner()
+	switch p := c.byBlock[owner]; {
+	case known && p != nil:
+		p.threads = append(p.threads, &threadRing{ring: r, p: p})
+	case known && owner == r.block:
+		p = newProcess(c.output, r)
+		if replaced := c.byPID[p.pid]; replaced != nil { // by exec
+			replaced.ended = true
+		}
+		c.processes, c.byBlock[owner], c.byPID[p.pid] = append(c.processes, p), p, p
+	default:
+		return false
+	}
+	return true
+}
+
+func (c *collector) retire(p *process) {
+	p.finish()
+	c.session.freeRing(p.control)
+	for _, t := range p.threads {
+		c.session.freeRing(t.ring)
+	}
+	delete(c.byBlock, p.control.block)
+	if c.byPID[p.pid] == p {
+		delete(c.byPID, p.pid)
+	}
+}
+
+// finish is the last round.
+func (c *collector) finish() {
+	c.session.close()
+	c.discover()
+	for _, p := range c.processes {
+		if !p.ended && p.alive() {
+			c.lose(lossStillAlive, 1)
+		}
+		p.ended = true
+	}
+	c.round()
+	c.lose(lossNoRing, int64(atomic.LoadUint32(&c.session.header.ThreadsWithoutRing)))
+	c.flush()
+}

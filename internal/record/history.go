@@ -1,0 +1,29 @@
+package record
+
+import "sort"
+
+// A history says what an address stood for at each time. The runtimes reuse
+// the addresses of kernels and streams, and rings are not read in time order.
+type history[T any] struct {
+	versions []version[T]
+}
+
+type version[T any] struct {
+	since uint64
+	value T
+}
+
+// set starts a version. It drops those that ended before the horizon, as nothing will ask for them.
+func (h *history[T]) set(since, horizon uint64, value T) {
+	h.versions = append(h.versions[max(0, h.index(horizon)):], version[T]{since, value})
+}
+
+func (h *history[T]) index(time uint64) int {
+	if last := len(h.versions) - 1; last < 0 || h.versions[last].since <= time {
+		return last
+	}
+	return sort.Search(len(h.versions), func(i int) bool { return h.versions[i].since > time }) - 1
+}
+
+// at needs at least one version. The first also stands for all earlier time.
+func (h *history[T]) at(time uint64) *T { return &h.versions[max(0, h.index(time))].value }

@@ -1,0 +1,46 @@
+package record
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/roclens/roclens/internal/boottime"
+)
+
+func readTSC() int64
+
+// tscIsReliable asks the kernel, which withdraws the TSC if cores disagree or its rate varies.
+func tscIsReliable() bool {
+	sources, _ := os.ReadFile("/sys/devices/system/clocksource/clocksource0/available_clocksource")
+	return slices.Contains(strings.Fields(string(sources)), "tsc")
+}
+
+// A hostClock converts the times that the probe takes.
+type hostClock struct {
+	clock
+	read           func() int64
+	began, sampled int64
+}
+
+func newHostClock(usesTSC bool) *hostClock {
+	c := &hostClock{read: boottime.Now}
+	if usesTSC {
+		c.read = readTSC
+	}
+	ticks, ns := boottime.Pair(c.read)
+	c.add(ticks, ns)
+	c.began, c.sampled = ns, ns
+	return c
+}
+
+// sample keeps the clock fit for times up to now. It takes points more often
+// at first, while the slope rests on a short span.
+func (c *hostClock) sample(now int64) {
+	if now-c.sampled > min((c.sampled-c.began)/4, int64(100*time.Millisecond)) {
+		ticks, ns := boottime.Pair(c.read)
+		c.add(ticks, ns)
+		c.sampled = ns
+	}
+}

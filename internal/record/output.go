@@ -1,0 +1,143 @@
+package record
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/roclens/roclens/internal/analysis"
+	"github.com/roclens/roclens/internal/symbol"
+	"github.com/roclens/roclens/probe"
+	"github.com/roclens/roclens/trace"
+)
+
+const (
+	// A batch of this many events stays in a core's cache while it is compressed.
+	batchEvents    = 1 << 13
+	batchTextBytes = 1 << 20
+	// GPU times can come out a little earlier than the host's for the same moment.
+	clockTolerance = int64(10 * time.Millisecond)
+)
+
+// output is what all processes share: the trace, its summary and the host's clock.
+type output struct {
+	writer  *trace.Writer
+	catalog *trace.Catalog
+	summary *analysis.Source
+	batch   trace.Batch
+
+	clock *hostClock
+	// Every record from before this tick of the host's clock has been read.
+	horizon uint64
+
+	hip       []hipFunction
+	hipErrors map[uint32]string
+	kernels   map[trace.Kernel]trace.KernelID
+	texts     map[string]string
+	textBytes int
+	losses    map[string]int64
+}
+
+type hipFunction struct {
+	name               string
+	launches, recounts bool
+}
+
+func newOutput(writer *trace.Writer, summary *analysis.Summary, path string, clock *hostClock) *output {
+	o := &output{writer: writer, catalog: &writer.Catalog, summary: summary.AddSource(path, &writer.Catalog), clock: clock,
+		hipErrors: map[uint32]string{}, kernels: map[trace.Kernel]trace.KernelID{}, texts: map[string]string{}, losses: map[string]int64{}}
+	for _, s := range probe.HIPFunctions() {
+		name := s
+		if strings.HasPrefix(s, "_Z") {
+			name = symbol.Function(s)
+		}
+		o.hip = append(o.hip, hipFunction{name, strings.Contains(name, "Launch") && strings.Contains(name, "Kernel"), strings.HasSuffix(name, "LastError")})
+	}
+	return o
+}
+
+// next adds an element and returns it. The caller must set all its fields.
+func next[T any](list *[]T) *T {
+	if len(*list) == cap(*list) {
+		*list = slices.Grow(*list, 1)
+	}
+	*list = (*list)[:len(*list)+1]
+	return &(*list)[len(*list)-1]
+}
+
+func appendID[T any](list *[]T, definition T) int {
+	*list = append(*list, definition)
+	return len(*list)
+}
+
+func (o *output) hostTime(ticks uint64) int64 { return o.clock.convert(int64(ticks)) }
+
+// hipError returns "" for results that are answers: "not ready", and an earlier call's error.
+func (o *output) hipError(f *hipFunction, code uint32) string {
+	const notReady = 600
+	if f.recounts || code == notReady {
+		return ""
+	}
+	if o.hipErrors[code] == "" {
+		o.hipErrors[code] = probe.HIPError(int(code))
+	}
+	return o.hipErrors[code]
+}
+
+func (o *output) intern(text []byte) string {
+	s, known := o.texts[string(text)]
+	if !known {
+		s = string(text)
+		o.texts[s] = s
+		o.textBytes += len(s) + 64
+	}
+	return s
+}
+
+func (o *output) kernelID(k trace.Kernel) trace.KernelID {
+	if o.kernels[k] == 0 {
+		o.kernels[k] = trace.KernelID(appendID(&o.catalog.Kernels, k))
+	}
+	return o.kernels[k]
+}
+
+// gpuID knows a GPU by its PCI address. Processes that are each shown only
+// their own GPU all call it 0, so a number that is taken moves up.
+func (o *output) gpuID(g trace.GPU) trace.GPUID {
+	gpus := &o.catalog.GPUs
+	if i := slices.IndexFunc(*gpus, func(known trace.GPU) bool { return known.PCIAddress == g.PCIAddress }); i >= 0 {
+		return trace.GPUID(i + 1)
+	}
+	for slices.ContainsFunc(*gpus, func(known trace.GPU) bool { return known.Number == g.Number }) {
+		g.Number++
+	}
+	return trace.GPUID(appendID(gpus, g))
+}
+
+func (o *output) lose(cause string, count int64) {
+	if count > 0 {
+		o.losses[cause] += count
+	}
+}
+
+func (o *output) flushIfFull() {
+	if o.batch.Len() >= batchEvents || o.textBytes >= batchTextBytes {
+		o.flush()
+	}
+}
+
+// flush goes on after a write error, so that the program is not held up and the summary is whole.
+func (o *output) flush() {
+	for _, cause := range slices.Sorted(maps.Keys(o.losses)) {
+		o.batch.Losses = append(o.batch.Losses, trace.Loss{Cause: cause, Count: o.losses[cause]})
+	}
+	clear(o.losses)
+	o.summary.Add(&o.batch)
+	_ = o.writer.Write(&o.batch) // Close returns the same error
+	o.batch.Reset()
+	if o.textBytes >= batchTextBytes {
+		clear(o.texts)
+		o.textBytes = 0
+	}
+}

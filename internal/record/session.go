@@ -1,0 +1,182 @@
+package record
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/roclens/roclens/probe"
+)
+
+const (
+	sessionVariable = "ROCLENS_SESSION"
+	// Each process takes a block, and so does each of its threads that is alive at once.
+	maxBlocks = 1 << 22
+)
+
+// A session is the probe and the memory that it writes to. Both are memory
+// files that programs reach through our /proc/PID/fd: only the same user can,
+// and nothing is left behind however we end.
+type session struct {
+	library, memory *os.File
+	header          *probe.Session
+	blockLimit      uint32
+	closing         chan struct{}
+}
+
+func newSession(usesTSC bool) (*session, error) {
+	var limit unix.Rlimit // ulimit -f applies to memory files too
+	if err := unix.Getrlimit(unix.RLIMIT_FSIZE, &limit); err != nil {
+		return nil, err
+	}
+	s := &session{blockLimit: uint32(min(limit.Cur/(probe.BlockBytes+probe.PageBytes), maxBlocks)), closing: make(chan struct{})}
+	if s.blockLimit < 4 {
+		return nil, fmt.Errorf("the file size limit (ulimit -f) of %d bytes leaves no room for the probe's buffers", limit.Cur)
+	}
+	var err error
+	if s.library, err = memoryFile("roclens-probe", probe.Library, int64(len(probe.Library))); err != nil {
+		return nil, err
+	}
+	if s.memory, err = memoryFile("roclens-rings", nil, blockOffset(s.blockLimit)); err != nil {
+		return nil, err
+	}
+	page, err := s.mapMemory(0, probe.PageBytes)
+	if err != nil {
+		return nil, err
+	}
+	s.header = (*probe.Session)(unsafe.Pointer(&page[0]))
+	*s.header = probe.Session{Magic: probe.SessionMagic, BlockLimit: s.blockLimit}
+	if usesTSC {
+		s.header.UsesTSC = 1
+	}
+	claimed := make(chan error)
+	go s.showLife(claimed)
+	return s, <-claimed
+}
+
+// memoryFile makes a file whose size nobody can change, so that our mappings of it cannot fault.
+func memoryFile(name string, content []byte, size int64) (*os.File, error) {
+	fd, err := unix.MemfdCreate(name, unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
+	if err != nil {
+		return nil, fmt.Errorf("making shared memory: %w", err)
+	}
+	f := os.NewFile(uintptr(fd), name)
+	_, writeErr := f.Write(content)
+	sizeErr := f.Truncate(size)
+	_, sealErr := unix.FcntlInt(f.Fd(), unix.F_ADD_SEALS, unix.F_SEAL_SHRINK|unix.F_SEAL_GROW|unix.F_SEAL_SEAL)
+	return f, errors.Join(writeErr, sizeErr, sealErr, f.Chmod(0o700))
+}
+
+// showLife holds the header's robust futex on a thread of its own. However
+// that thread ends, the kernel marks the futex, and the probes stop writing.
+func (s *session) showLife(claimed chan<- error) {
+	runtime.LockOSThread()
+	// struct robust_list_head and its one entry. They must outlive this goroutine.
+	page, err := unix.Mmap(-1, 0, probe.PageBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+	if err != nil {
+		claimed <- err
+		return
+	}
+	list := (*struct{ first, futexOffset, pending, entry uintptr })(unsafe.Pointer(&page[0]))
+	list.first, list.entry = uintptr(unsafe.Pointer(&list.entry)), uintptr(unsafe.Pointer(list))
+	list.futexOffset = uintptr(unsafe.Pointer(&s.header.Recorder)) - list.first
+	atomic.StoreUint32(&s.header.Recorder, uint32(unix.Gettid()))
+	if _, _, errno := unix.Syscall(unix.SYS_SET_ROBUST_LIST, list.entry, unsafe.Offsetof(list.entry), 0); errno != 0 {
+		err = fmt.Errorf("setting up the probe's watch on the recorder: %w", errno)
+	}
+	claimed <- err
+	<-s.closing
+}
+
+// close tells the probes that nobody listens any more.
+func (s *session) close() {
+	atomic.StoreUint32(&s.header.Recorder, 0)
+	close(s.closing)
+}
+
+func pathOf(f *os.File) string {
+	self, _ := os.Readlink("/proc/self") // not Getpid: /proc may belong to another pid namespace
+	return fmt.Sprintf("/proc/%s/fd/%d", self, f.Fd())
+}
+
+// environment adds the probe to a program's environment, and keeps the user's own settings.
+func (s *session) environment(env []string) []string {
+	add := func(name, before, separator, after string) {
+		parts := []string{before, "", after}
+		env = slices.DeleteFunc(env, func(setting string) bool {
+			value, found := strings.CutPrefix(setting, name+"=")
+			if found {
+				parts[1] = value
+			}
+			return found
+		})
+		env = append(env, name+"="+strings.Join(slices.DeleteFunc(parts, func(p string) bool { return p == "" }), separator))
+	}
+	add(sessionVariable, pathOf(s.memory), "", "")
+	add("LD_PRELOAD", "", ":", pathOf(s.library))
+	add("HSA_TOOLS_LIB", pathOf(s.library), " ", "") // ROCm 5.2 does not look for preloaded tools
+	// AddressSanitizer would otherwise stop a program that has any preload.
+	add("ASAN_OPTIONS", "verify_asan_link_order=0", ":", "")
+	return env
+}
+
+func blockOffset(block uint32) int64 { return probe.PageBytes + int64(block)*probe.BlockBytes }
+
+func (s *session) mapMemory(offset int64, size int) ([]byte, error) {
+	return unix.Mmap(int(s.memory.Fd()), offset, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+}
+
+func (s *session) blocksClaimed() uint32 {
+	return min(atomic.LoadUint32(&s.header.BlocksClaimed), s.blockLimit)
+}
+
+func (s *session) mapRing(block uint32) (*ring, error) {
+	memory, err := s.mapMemory(blockOffset(block), probe.BlockBytes)
+	if err != nil {
+		return nil, err
+	}
+	return newRing(block, memory), nil
+}
+
+// closeBlock tells a ring's writer not to wait for us.
+func (s *session) closeBlock(block uint32) {
+	_, _ = s.memory.WriteAt([]byte{1}, blockOffset(block)+int64(unsafe.Offsetof(probe.Ring{}.Closed)))
+}
+
+func (s *session) freeRing(r *ring) {
+	s.closeBlock(r.block) // its header stays, in case the writer is not dead after all
+	_ = unix.Madvise(r.memory[probe.PageBytes:], unix.MADV_REMOVE)
+	_ = unix.Munmap(r.memory)
+}
+
+// wakeUps returns a count to give to sleep.
+func (s *session) wakeUps() uint32 { return atomic.LoadUint32(&s.header.WakeUps) }
+
+// sleep returns early if anybody has called for us since wakeUps returned seen.
+func (s *session) sleep(seen uint32, longest time.Duration) {
+	atomic.StoreUint32(&s.header.RecorderAsleep, 1)
+	timeout := unix.NsecToTimespec(int64(longest))
+	futex(&s.header.WakeUps, futexWait, seen, &timeout)
+	atomic.StoreUint32(&s.header.RecorderAsleep, 0)
+}
+
+func (s *session) wake() {
+	atomic.AddUint32(&s.header.WakeUps, 1)
+	futex(&s.header.WakeUps, futexWake, math.MaxInt32, nil)
+}
+
+const futexWait, futexWake = 0, 1
+
+// futex has no result: every caller looks at the memory again.
+func futex(word *uint32, operation uintptr, value uint32, timeout *unix.Timespec) {
+	_, _, _ = unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), operation, uintptr(value), uintptr(unsafe.Pointer(timeout)), 0, 0)
+}

@@ -1,0 +1,159 @@
+package record
+
+import (
+	"cmp"
+
+	"github.com/roclens/roclens/probe"
+	"github.com/roclens/roclens/trace"
+)
+
+// flights is the GPU work that was submitted and has not ended yet.
+type flights struct {
+	all       []flight
+	free      []int32
+	byTicket  map[uint64]int32
+	earlyEnds early[probe.DoneRecord]
+}
+
+// A flight is a dispatch, a copy, or a dispatch that copies. There can be
+// hundreds of thousands, so it is kept smaller than the events that it becomes.
+type flight struct {
+	submit              int64
+	origin              probe.Origin
+	gpu                 *gpu // whose clock stamps it; only a dispatch has one
+	stream, queue       int32
+	kernel              int32
+	grid                [3]uint32
+	lds, scratch        uint32
+	workgroup           [3]uint16
+	isCopy              bool
+	engine              uint8
+	source, destination int32
+	bytes               uint64
+}
+
+func (p *process) dispatch(r *probe.DispatchRecord, b *blit) {
+	g := p.gpus[r.Head.Value]
+	if g == nil {
+		p.lose(lossOverwritten, 1)
+		return
+	}
+	f := flight{gpu: g, queue: int32(r.Work.Ticket >> probe.SerialShift), kernel: int32(p.kernelAt(r.Kernel, r.Work.Time)),
+		grid: r.Grid, workgroup: r.Workgroup, lds: r.LDSBytes, scratch: r.ScratchBytes}
+	if b.pending {
+		if bytes, known := b.bytes(r); known {
+			p.setCopy(&f, bytes, b.Source, b.Destination, trace.KernelEngine)
+		} else {
+			p.lose(lossCopySize, 1)
+		}
+	}
+	p.launch(&r.Work, &f)
+}
+
+func (p *process) copy(r *probe.CopyRecord) {
+	engine := trace.CopyEngine
+	if r.Head.Value == probe.CopierHost {
+		engine = trace.HostEngine
+	}
+	var f flight
+	p.setCopy(&f, r.Bytes, r.Source, r.Destination, engine)
+	p.launch(&r.Work, &f)
+}
+
+func (p *process) setCopy(f *flight, bytes uint64, source, destination uint32, engine trace.Engine) {
+	f.isCopy, f.bytes, f.engine = true, bytes, uint8(engine)
+	f.source, f.destination = int32(p.gpuAt(source)), int32(p.gpuAt(destination))
+}
+
+func (p *process) launch(work *probe.Work, f *flight) {
+	f.submit, f.origin, f.stream = p.hostTime(work.Time), work.Origin, int32(p.streamOf(work))
+	fs := &p.flights
+	if end, ended := fs.earlyEnds.take(work.Ticket); ended {
+		p.land(f, end)
+		return
+	}
+	slot := int32(len(fs.all))
+	if last := len(fs.free) - 1; last >= 0 {
+		slot, fs.free = fs.free[last], fs.free[:last]
+		fs.all[slot] = *f
+	} else {
+		fs.all = append(fs.all, *f)
+	}
+	fs.byTicket[work.Ticket] = slot
+}
+
+func (p *process) done(end probe.DoneRecord) {
+	fs := &p.flights
+	slot, launched := fs.byTicket[end.Ticket]
+	if !launched {
+		fs.earlyEnds.put(end.Ticket, end)
+		return
+	}
+	delete(fs.byTicket, end.Ticket)
+	fs.free = append(fs.free, slot)
+	p.land(&fs.all[slot], end)
+}
+
+func (p *process) land(f *flight, done probe.DoneRecord) {
+	start, end := int64(done.Start), int64(done.End)
+	loss := lossStamps
+	switch outcome := done.Head.Value; {
+	case outcome == probe.OutcomeRefused:
+		return
+	case outcome == probe.OutcomeAbandoned:
+		loss = lossAbandoned
+	case outcome == probe.OutcomeUntimed:
+		loss = lossUntimed
+	case start <= 0 || end < start:
+	case outcome == probe.OutcomeGPUTicks && f.gpu != nil && f.gpu.clock.ready():
+		start, end, loss = f.gpu.clock.convert(start), f.gpu.clock.convert(end), ""
+	case outcome == probe.OutcomeHostTicks:
+		start, end, loss = p.hostTime(done.Start), p.hostTime(done.End), ""
+	case outcome == probe.OutcomeNS:
+		loss = ""
+	}
+	// The runtime reports no error for stamps that are missing or left over from earlier work.
+	if loss == "" && start < f.submit-clockTolerance {
+		loss = lossStamps
+	}
+	if loss != "" {
+		start, end = 0, 0
+		p.lose(loss, 1)
+	}
+	p.addWork(f, start, end)
+}
+
+func (p *process) addWork(f *flight, start, end int64) {
+	work := trace.Work{Submit: f.submit, Start: start, End: end, Process: p.id, Stream: int64(f.stream),
+		Thread: p.threadID(f.origin.Caller >> probe.SerialShift)}
+	if function := f.origin.Call>>probe.FunctionShift - 1; function < uint64(len(p.hip)) {
+		work.Call, work.Correlation = p.hip[function].name, int64(f.origin.Caller&(1<<probe.SerialShift-1))
+	}
+	if work.GPU = trace.GPUID(cmp.Or(f.source, f.destination)); f.gpu != nil {
+		work.GPU = f.gpu.id
+		*next(&p.batch.Dispatches) = trace.Dispatch{Work: work, Kernel: trace.KernelID(f.kernel), Queue: int64(f.queue),
+			GridX: int64(f.grid[0]), GridY: int64(f.grid[1]), GridZ: int64(f.grid[2]),
+			WorkgroupX: int64(f.workgroup[0]), WorkgroupY: int64(f.workgroup[1]), WorkgroupZ: int64(f.workgroup[2]),
+			LDSBytes: int64(f.lds), ScratchBytes: int64(f.scratch)}
+	}
+	if f.isCopy {
+		*next(&p.batch.Copies) = trace.Copy{Work: work, Bytes: int64(f.bytes), Engine: trace.Engine(f.engine),
+			Source: trace.GPUID(f.source), Destination: trace.GPUID(f.destination)}
+	}
+}
+
+// oldestFlight returns when the oldest unfinished work was submitted, or limit if that is earlier.
+func (p *process) oldestFlight(limit int64) int64 {
+	for _, slot := range p.flights.byTicket {
+		limit = min(limit, p.flights.all[slot].submit)
+	}
+	return limit
+}
+
+func (p *process) finishFlights() {
+	p.lose(lossUnfinished, int64(len(p.flights.byTicket)))
+	for _, slot := range p.flights.byTicket {
+		p.addWork(&p.flights.all[slot], 0, 0)
+		p.flushIfFull()
+	}
+}

@@ -1,0 +1,155 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/roclens/roclens/internal/analysis"
+	"github.com/roclens/roclens/internal/symbol"
+)
+
+// SimulatedNotice goes with every output of a run on the virtual GPU.
+const SimulatedNotice = "SIMULATED on the virtual GPU: kernel times are modelled, not measured."
+
+// A Screen is the room that output should fit. Zero is not known.
+type Screen struct{ Width, Height int }
+
+// A grid lines up rows of cells.
+type grid struct {
+	widths    []int
+	leftAlign []bool
+}
+
+func width(text string) int {
+	for _, c := range []byte(text) {
+		if c >= 0x80 {
+			return runewidth.StringWidth(text)
+		}
+	}
+	return len(text)
+}
+
+func (g *grid) measure(row []string) {
+	for i, cell := range row {
+		g.widths[i] = max(g.widths[i], width(cell))
+	}
+}
+
+func (g *grid) line(row []string) string {
+	var line strings.Builder
+	for i, cell := range row {
+		padding := strings.Repeat(" ", max(0, g.widths[i]-width(cell)))
+		if g.leftAlign[i] {
+			cell, padding = padding, cell
+		}
+		line.WriteString(padding)
+		line.WriteString(cell)
+		line.WriteString("  ")
+	}
+	return strings.TrimRight(line.String(), " ") + "\n"
+}
+
+func humanCell(unit analysis.Unit, cell analysis.Cell) string {
+	switch {
+	case cell.Absent:
+		return "-"
+	case unit == analysis.Text, unit == analysis.Symbol:
+		return printable(cell.Text)
+	case unit == analysis.Count:
+		return count(cell.Number)
+	case unit == analysis.Duration:
+		return duration(cell.Number)
+	case unit == analysis.Time:
+		return fmt.Sprintf("%d.%09d", cell.Number/1e9, cell.Number%1e9)
+	case unit == analysis.Bytes:
+		return size(cell.Number)
+	case unit == analysis.Percent:
+		return percent(float64(cell.Number) / 100)
+	}
+	return strconv.FormatInt(cell.Number, 10)
+}
+
+// A terminalTable takes its widths from its first rows, so that a long table starts at once.
+type terminalTable struct {
+	grid
+	out    *bufio.Writer
+	screen Screen
+	held   [][]string
+	// If the first column is a kernel's name: the names, shortened to its width.
+	shortNames map[string]string
+}
+
+// Terminal writes a table for people. Kernel names are shortened to fit the screen.
+func Terminal(w io.Writer, t analysis.Table, screen Screen) error {
+	const measuredRows = 1000
+	tt := terminalTable{out: bufio.NewWriterSize(w, bufferBytes), screen: screen}
+	var heading []string
+	for _, c := range t.Columns {
+		if !c.Detail {
+			heading = append(heading, strings.TrimSuffix(strings.TrimSuffix(c.Name, "_ns"), "_percent"))
+			tt.leftAlign = append(tt.leftAlign, c.Unit == analysis.Text || c.Unit == analysis.Symbol)
+		}
+	}
+	if t.Columns[0].Unit == analysis.Symbol {
+		tt.shortNames = map[string]string{}
+	}
+	tt.held = [][]string{heading}
+	for row := range t.Rows {
+		cells := make([]string, 0, len(heading))
+		for i, c := range t.Columns {
+			if !c.Detail {
+				cells = append(cells, humanCell(c.Unit, row[i]))
+			}
+		}
+		if tt.held = append(tt.held, cells); len(tt.held) == measuredRows && tt.writeHeld() != nil {
+			break
+		}
+	}
+	_ = tt.writeHeld() // Flush returns the same error
+	return tt.out.Flush()
+}
+
+func (tt *terminalTable) writeHeld() (err error) {
+	if tt.widths == nil {
+		tt.chooseWidths()
+	}
+	for _, row := range tt.held {
+		_, err = tt.out.WriteString(tt.line(tt.shortened(row)))
+	}
+	tt.held = tt.held[:0]
+	return err
+}
+
+func (tt *terminalTable) chooseWidths() {
+	tt.widths = make([]int, len(tt.leftAlign))
+	for _, row := range tt.held {
+		tt.measure(row)
+	}
+	if tt.shortNames == nil {
+		return
+	}
+	const narrowestName, defaultWidth = 40, 160
+	room := defaultWidth
+	if tt.screen.Width > 0 {
+		room = tt.screen.Width
+	}
+	for _, w := range tt.widths[1:] {
+		room -= w + 2
+	}
+	tt.widths[0] = min(tt.widths[0], max(room, narrowestName))
+}
+
+func (tt *terminalTable) shortened(row []string) []string {
+	if tt.shortNames != nil {
+		if _, known := tt.shortNames[row[0]]; !known {
+			tt.shortNames[row[0]] = symbol.Shorten(row[0], tt.widths[0])
+		}
+		row[0] = tt.shortNames[row[0]]
+	}
+	return row
+}

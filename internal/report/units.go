@@ -1,0 +1,51 @@
+// Package report prints summaries and tables, for people and for programs.
+package report
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// scaled gives three significant digits in the largest unit that leaves a whole part.
+func scaled(value int64, step float64, units ...string) string {
+	x, unit := float64(value), 0
+	for ; math.Abs(x) >= 999.5 && unit < len(units)-1; unit++ {
+		x /= step
+	}
+	decimals := 0
+	switch size := math.Abs(x); {
+	case unit == 0:
+	case size < 9.995:
+		decimals = 2
+	case size < 99.95:
+		decimals = 1
+	}
+	return strconv.FormatFloat(x, 'f', decimals, 64) + " " + units[unit]
+}
+
+func duration(ns int64) string { return scaled(ns, 1000, "ns", "µs", "ms", "s") }
+
+func size(bytes int64) string { return scaled(bytes, 1024, "B", "KiB", "MiB", "GiB", "TiB") }
+
+func percent(p float64) string { return strconv.FormatFloat(p, 'f', 1, 64) + "%" }
+
+// count groups digits in threes.
+func count(n int64) string {
+	digits := strconv.FormatInt(n, 10)
+	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+// printable spells out whatever a terminal would take as a command or a line break.
+func printable(text string) string {
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) }) {
+		return text
+	}
+	quoted := strconv.QuoteToGraphic(text)
+	return quoted[1 : len(quoted)-1]
+}
