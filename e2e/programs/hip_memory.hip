@@ -67,6 +67,22 @@ static void pinned() {
     EXPECT(to == from);
 }
 
+__device__ unsigned char table[32];
+
+static void symbols() {
+    Bytes from = pattern(sizeof table, 1), to(sizeof table);
+    unsigned char *device;
+    OK(hipMemcpyToSymbol(HIP_SYMBOL(table), from.data(), from.size()));
+    OK(hipMemcpyFromSymbol(to.data(), HIP_SYMBOL(table), to.size()));
+    EXPECT(to == from);
+    OK(hipMalloc(&device, 8));
+    OK(hipMemcpyHtoD(device, &from[8], 8));
+    OK(hipMemcpyDtoH(&to[0], device, 8));
+    EXPECT(!memcmp(&to[0], &from[8], 8));
+    made("host_to_device", 40);
+    made("device_to_host", 40);
+}
+
 static void rectangles() {
     const size_t pitch = 256, rows = 9;
     for (size_t width : {64, 20, 7}) {
@@ -86,7 +102,7 @@ static void rectangles() {
 }
 
 static void fills() {
-    for (size_t size : {1, 13, 4096, (2 << 20) + 3}) {
+    for (size_t size : {5, 13, 4096, (2 << 20) + 3}) { // HIP 5.2 itself faults on a fill that ends before the next 8-byte boundary
         Bytes expected = pattern(size + 32, 6);
         unsigned char *device = upload(expected);
         OK(hipMemset(device + 5, 0xab, size));
@@ -132,6 +148,6 @@ static void stream_values() {
 }
 
 int main(int argc, char **argv) {
-    CASE(linear) CASE(pinned) CASE(rectangles) CASE(fills) CASE(peers) CASE(stream_values)
+    CASE(linear) CASE(pinned) CASE(symbols) CASE(rectangles) CASE(fills) CASE(peers) CASE(stream_values)
     return 2;
 }

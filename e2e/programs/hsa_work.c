@@ -112,14 +112,18 @@ static void copies(void) {
     hsa_signal_store_relaxed(first, 1);
     OK(hsa_amd_memory_async_copy(a, gpu, in, cpu, 0, 0, NULL, first));
     EXPECT(hsa_amd_memory_async_copy(a, gpu, in, cpu, 77, 1, NULL, first) == HSA_STATUS_ERROR_INVALID_ARGUMENT);
-    OK(hsa_amd_memory_async_copy(out, cpu, in + 1, cpu, 300, 0, NULL, first));
-    puts("copy host_to_host 300");
-    wait_for(first);
 
     OK(hsa_amd_memory_fill(a, 0x11111111, 100));
     OK(hsa_memory_copy(out, a, 404));
     puts("copy device_to_host 404");
     EXPECT(out[0] == 0x11 && out[399] == 0x11 && out[400] == in[400]);
+}
+
+static void cpu_copy(void) {
+    start_hsa();
+    hsa_signal_t done = new_signal(1);
+    OK(hsa_amd_memory_async_copy(allocate(cpu, 300), cpu, allocate(cpu, 300), cpu, 300, 0, NULL, done));
+    wait_for(done);
 }
 
 static void run_alone(const void *packet) {
@@ -152,6 +156,6 @@ static void unknown_ioctl(void) {
 
 int main(int argc, char **argv) {
     CASE(one_small_queue) CASE(write_indexes) CASE(reused_signal) CASE(shared_signal) CASE(restarts) CASE(copies)
-    CASE(unknown_packet) CASE(unknown_builtin) CASE(unmapped_kernel) CASE(unknown_ioctl)
+    CASE(cpu_copy) CASE(unknown_packet) CASE(unknown_builtin) CASE(unmapped_kernel) CASE(unknown_ioctl)
     return 2;
 }

@@ -5,7 +5,7 @@ const (
 	lossUnfinished  = "kernels or copies that had not finished when their process ended"
 	lossAbandoned   = "kernels or copies whose queue or signal was destroyed before they finished"
 	lossUntimed     = "kernels or copies without times, because no signal could be had for them"
-	lossStamps      = "kernels or copies for which the GPU gave no valid times"
+	lossStamps      = "kernels or copies for which the runtime gave no valid times"
 	lossKernelName  = "kernels without a name, because their code was not loaded through HSA"
 	lossCopySize    = "copies shown only as kernels, because this HIP release's copy kernel is unknown"
 	lossQueue       = "queues that were not traced, such as those that another tool intercepts"

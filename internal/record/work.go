@@ -129,7 +129,10 @@ func (p *process) addWork(f *flight, start, end int64) {
 	if function := f.origin.Call>>probe.FunctionShift - 1; function < uint64(len(p.hip)) {
 		work.Call, work.Correlation = p.hip[function].name, int64(f.origin.Caller&(1<<probe.SerialShift-1))
 	}
-	if work.GPU = trace.GPUID(cmp.Or(f.source, f.destination)); f.gpu != nil {
+	if trace.Engine(f.engine) != trace.HostEngine {
+		work.GPU = trace.GPUID(cmp.Or(f.source, f.destination))
+	}
+	if f.gpu != nil {
 		work.GPU = f.gpu.id
 		*next(&p.batch.Dispatches) = trace.Dispatch{Work: work, Kernel: trace.KernelID(f.kernel), Queue: int64(f.queue),
 			GridX: int64(f.grid[0]), GridY: int64(f.grid[1]), GridZ: int64(f.grid[2]),

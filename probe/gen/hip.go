@@ -70,8 +70,8 @@ func isTraced(name string) bool {
 	return strings.HasPrefix(name, "hip") && !slices.Contains(forTracers, name)
 }
 
-// hostCopy matches the functions that can be given two host buffers.
-var hostCopy = regexp.MustCompile(`^hipMemcpy(2D)?(Async|WithStream)?(_spt)?$`)
+// hostCopy matches the functions that HIP may carry out with the CPU.
+var hostCopy = regexp.MustCompile(`^hipMemcpy(2D|HtoD|DtoH|ToSymbol|FromSymbol)?(Async|WithStream)?(_spt)?$`)
 
 // describe returns a function's words for the table: its result, then its parameters.
 func describe(name string, t *cc.FunctionType) ([]string, error) {
@@ -94,7 +94,7 @@ func describe(name string, t *cc.FunctionType) ([]string, error) {
 		words, names, err = append(words, word), append(names, p.Name()), errors.Join(err, classErr)
 	}
 	if hostCopy.MatchString(name) {
-		roles := map[string]string{"dst": "destination", "src": "source", "sizeBytes": "bytes", "width": "bytes", "height": "rows"}
+		roles := map[string]string{"dst": "destination", "src": "source", "symbol": "symbol", "sizeBytes": "bytes", "width": "bytes", "height": "rows"}
 		for i, parameter := range names {
 			if roles[parameter] != "" {
 				words[i] = roles[parameter]

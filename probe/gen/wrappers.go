@@ -65,9 +65,10 @@ func hooks(name string, roles map[string]string, stream string) (before, after s
 	switch {
 	case name == "hipStreamDestroy":
 		return "stream_ends(" + stream + ")", ""
-	case roles["destination"] != "":
-		return "self.gave_gpu_work = false", fmt.Sprintf("copy_returned(result, %s, %s, %s * %s, %s)",
-			roles["destination"], roles["source"], roles["bytes"], cmp.Or(roles["rows"], "1"), stream)
+	case roles["bytes"] != "":
+		symbol := "address_of(" + roles["symbol"] + ")"
+		return "copy_begins()", fmt.Sprintf("copy_returned(result, %s, %s, %s * %s, %s)", cmp.Or(roles["destination"], symbol),
+			cmp.Or(roles["source"], symbol), roles["bytes"], cmp.Or(roles["rows"], "1"), stream)
 	}
 	return "", ""
 }

@@ -1,4 +1,6 @@
 // A wrapper for every HIP function.
+#include <stdlib.h>
+
 #include "hsa.h"
 #include "imports.h"
 
@@ -46,12 +48,31 @@ static bool capturing(word stream) {
     return stream > STREAM_LEGACY && query && query(stream, &state) == HIP_SUCCESS && state;
 }
 
-// HIP copies between host buffers with memcpy, which HSA never hears of.
-static void copy_returned(status result, word destination, word source, word bytes, word stream) {
-    if (result == HIP_SUCCESS && bytes && !self.gave_gpu_work && in_host_memory(source) &&
-        in_host_memory(destination) && !capturing(stream))
-        record_host_copy(bytes, self.writer.ring->call_start);
+// With AMD_DIRECT_DISPATCH=0 another thread does a call's work, and we cannot tell what it was.
+static bool dispatches_directly;
+
+__attribute__((constructor)) static void read_dispatch_mode(void) {
+    const char *mode = getenv("AMD_DIRECT_DISPATCH");
+    dispatches_directly = !mode || atoi(mode) || !strcmp(mode, "true");
 }
+
+static void copy_begins(void) { self.cpu_copy_from = dispatches_directly ? self.writer.ring->call_start : 0; }
+
+static word address_of(word symbol) {
+    status (*find)(word *, word) = real_function(ID_hipGetSymbolAddress, NULL);
+    word address = 0;
+    return find && find(&address, symbol) == HIP_SUCCESS ? address : 0;
+}
+
+// HIP uses memcpy between host buffers, and HIP 5 for small copies to and from
+// the GPU too. HSA never hears of those. The addresses are found only if needed.
+#define copy_returned(result, destination, source, bytes, stream)                          \
+    do {                                                                                   \
+        uint64_t start = self.cpu_copy_from;                                               \
+        self.cpu_copy_from = 0;                                                            \
+        if (start && result == HIP_SUCCESS && (bytes) != 0 && !capturing(stream))          \
+            record_host_copy((void *)(destination), (void *)(source), bytes, start);       \
+    } while (0)
 
 #define MISSING_status return HIP_ERROR_NOT_SUPPORTED
 #define MISSING_other return (__typeof__(result)){0}

@@ -68,8 +68,7 @@ void publish_unrung(void);
 void queues_forget(void);
 
 // hsa_copy.c
-bool in_host_memory(uint64_t address);
-void record_host_copy(uint64_t bytes, uint64_t start);
+void record_host_copy(const void *to, const void *from, uint64_t bytes, uint64_t start);
 void record_blit(struct gpu *gpu, enum blit kind, const void *arguments);
 void copies_forget(void);
 
@@ -112,6 +111,7 @@ struct watch {
     uint64_t handle;
     uint64_t ticket; // with the kind of work in its top bits; 0 if idle
     uint64_t old_end, old_copy_end;
+    int64_t done_below; // a value that also ends the watch, for work that may get no stamps
     uint32_t relays;
 };
 

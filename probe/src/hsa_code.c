@@ -58,6 +58,7 @@ hsa_status_t wrap_hsa_executable_freeze(hsa_executable_t executable, const char 
         real.hsa_system_get_major_extension_table(HSA_EXTENSION_AMD_LOADER, 1, sizeof loader, &loader);
         real.hsa_executable_iterate_symbols(executable, define_kernel, &loader);
     }
+    after_delay();
     return status;
 }
 

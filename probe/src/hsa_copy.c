@@ -5,6 +5,8 @@
 static pthread_mutex_t copies_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct track copies;
 
+static const hsa_agent_t no_agent;
+
 // place_of says where memory is. The agents given to a copy only choose its
 // engine, so they count only for memory that the runtime does not know.
 static uint32_t place_of(const void *address, uint32_t if_unknown) {
@@ -20,13 +22,10 @@ static uint32_t place_of_agent(hsa_agent_t agent) {
     return gpu ? gpu->serial : HOST_MEMORY;
 }
 
-bool in_host_memory(uint64_t address) {
-    return !LOAD(runtime.running, ACQUIRE) || place_of((void *)address, HOST_MEMORY) == HOST_MEMORY;
-}
-
 struct copy {
     uint64_t bytes;
     uint32_t source, destination;
+    bool by_cpu;
     uint64_t ticket;
     hsa_signal_t signal;
 };
@@ -34,7 +33,7 @@ struct copy {
 // announce needs copies_lock.
 static void announce(struct copy *copy, enum copier copier, uint64_t time) {
     copy->ticket = ++copies.last_ticket | (uint64_t)WORK_COPY << KIND_SHIFT;
-    self.gave_gpu_work = true;
+    self.cpu_copy_from = 0;
     struct copy_record *record = reserve(&self.writer, RECORD_COPY, sizeof *record, copier);
     if (!record)
         return;
@@ -56,21 +55,25 @@ static hsa_signal_t begin(struct copy *copy) {
         real.hsa_amd_profiling_async_copy_enable(true);
         track_open(&copies, 1 << 16, NULL);
     }
-    announce(copy, COPIER_ENGINE, now());
+    announce(copy, copy->by_cpu ? COPIER_HOST : COPIER_ENGINE, now());
     hsa_signal_t signal = track_add(&copies, WORK_COPY, copy->signal, false);
+    // ROCm 5 does not stamp the copies that it gives to the CPU.
+    struct watch *watch = copy->by_cpu && signal.handle == copy->signal.handle ? watch_of(signal, false) : NULL;
+    if (watch)
+        STORE(watch->done_below, LOAD(((amd_signal_t *)signal.handle)->value, RELAXED), RELEASE);
     pthread_mutex_unlock(&copies_lock);
     return signal;
 }
 
-static hsa_status_t end(struct copy *copy, hsa_status_t status) {
+static hsa_status_t submitted(struct copy *copy, hsa_status_t status) {
     if (copy->ticket && status != HSA_STATUS_SUCCESS)
         track_cancel(&copies, copy->ticket, copy->signal);
     return status;
 }
 
-static struct copy linear(void *to, hsa_agent_t to_agent, const void *from, hsa_agent_t from_agent, size_t bytes,
+static struct copy linear(const void *to, hsa_agent_t to_agent, const void *from, hsa_agent_t from_agent, size_t bytes,
                           hsa_signal_t signal) {
-    return (struct copy){.bytes = bytes, .signal = signal,
+    return (struct copy){.bytes = bytes, .signal = signal, .by_cpu = !gpu_of(from_agent) && !gpu_of(to_agent),
                          .source = place_of(from, place_of_agent(from_agent)),
                          .destination = place_of(to, place_of_agent(to_agent))};
 }
@@ -80,7 +83,7 @@ hsa_status_t wrap_hsa_amd_memory_async_copy(void *to, hsa_agent_t to_agent, cons
                                             hsa_signal_t signal) {
     struct copy copy = linear(to, to_agent, from, from_agent, bytes, signal);
     signal = begin(&copy);
-    return end(&copy, real.hsa_amd_memory_async_copy(to, to_agent, from, from_agent, bytes, count, after, signal));
+    return submitted(&copy, real.hsa_amd_memory_async_copy(to, to_agent, from, from_agent, bytes, count, after, signal));
 }
 
 hsa_status_t wrap_hsa_amd_memory_async_copy_on_engine(void *to, hsa_agent_t to_agent, const void *from,
@@ -89,7 +92,7 @@ hsa_status_t wrap_hsa_amd_memory_async_copy_on_engine(void *to, hsa_agent_t to_a
                                                       bool force) {
     struct copy copy = linear(to, to_agent, from, from_agent, bytes, signal);
     signal = begin(&copy);
-    return end(&copy, real.hsa_amd_memory_async_copy_on_engine(to, to_agent, from, from_agent, bytes, count, after,
+    return submitted(&copy, real.hsa_amd_memory_async_copy_on_engine(to, to_agent, from, from_agent, bytes, count, after,
                                                                signal, engine, force));
 }
 
@@ -100,12 +103,11 @@ hsa_status_t wrap_hsa_amd_memory_async_copy_rect(const hsa_pitched_ptr_t *to, co
                                                  const hsa_signal_t *after, hsa_signal_t signal) {
     struct copy copy = {0};
     if (to && from && range) {
-        const hsa_agent_t host = {0};
-        copy = linear(to->base, direction == hsaDeviceToHost ? host : agent, from->base,
-                      direction == hsaHostToDevice ? host : agent, (uint64_t)range->x * range->y * range->z, signal);
+        copy = linear(to->base, direction == hsaDeviceToHost ? no_agent : agent, from->base,
+                      direction == hsaHostToDevice ? no_agent : agent, (uint64_t)range->x * range->y * range->z, signal);
         signal = begin(&copy);
     }
-    return end(&copy, real.hsa_amd_memory_async_copy_rect(to, to_offset, from, from_offset, range, agent, direction,
+    return submitted(&copy, real.hsa_amd_memory_async_copy_rect(to, to_offset, from, from_offset, range, agent, direction,
                                                           count, after, signal));
 }
 
@@ -117,10 +119,9 @@ hsa_status_t wrap_hsa_amd_profiling_async_copy_enable(bool enable) {
     return status;
 }
 
-static void announce_blocking(struct copy *copy, uint64_t start) {
-    bool on_host = copy->source == HOST_MEMORY && copy->destination == HOST_MEMORY;
+static void announce_blocking(struct copy *copy, enum copier copier, uint64_t start) {
     pthread_mutex_lock(&copies_lock);
-    announce(copy, on_host ? COPIER_HOST : COPIER_ENGINE, start);
+    announce(copy, copier, start);
     pthread_mutex_unlock(&copies_lock);
 }
 
@@ -128,18 +129,21 @@ static void announce_blocking(struct copy *copy, uint64_t start) {
 hsa_status_t wrap_hsa_memory_copy(void *to, const void *from, size_t bytes) {
     if (!bytes || !attached())
         return real.hsa_memory_copy(to, from, bytes);
-    struct copy copy = linear(to, (hsa_agent_t){0}, from, (hsa_agent_t){0}, bytes, (hsa_signal_t){0});
+    struct copy copy = linear(to, no_agent, from, no_agent, bytes, (hsa_signal_t){0});
     uint64_t start = now();
-    announce_blocking(&copy, start);
+    announce_blocking(&copy, copy.source == HOST_MEMORY && copy.destination == HOST_MEMORY ? COPIER_HOST : COPIER_ENGINE, start);
     hsa_status_t status = real.hsa_memory_copy(to, from, bytes);
     record_done(copy.ticket, status ? OUTCOME_REFUSED : OUTCOME_HOST_TICKS, start, now());
     return status;
 }
 
-void record_host_copy(uint64_t bytes, uint64_t start) {
-    struct copy copy = {.bytes = bytes};
-    announce_blocking(&copy, start);
-    record_done(copy.ticket, OUTCOME_HOST_TICKS, start, now());
+void record_host_copy(const void *to, const void *from, uint64_t bytes, uint64_t start) {
+    if (to == from || !LOAD(runtime.running, ACQUIRE))
+        return;
+    uint64_t end = now();
+    struct copy copy = linear(to, no_agent, from, no_agent, bytes, (hsa_signal_t){0});
+    announce_blocking(&copy, COPIER_HOST, start);
+    record_done(copy.ticket, OUTCOME_HOST_TICKS, start, end);
 }
 
 // Every copy kernel takes its source and its destination first. The recorder works out the size.

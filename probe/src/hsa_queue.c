@@ -48,12 +48,23 @@ HOT void note_origin(struct queue *q, uint64_t from, uint64_t to) {
         q->origins[i & q->origin_mask] = self.origin;
 }
 
+HOT hsa_kernel_dispatch_packet_t *packet_at(amd_queue_t *hsa, uint64_t index) {
+    return (hsa_kernel_dispatch_packet_t *)hsa->hsa_queue.base_address + (index & (hsa->hsa_queue.size - 1));
+}
+
+// blit_kind returns BLIT_KINDS for anything but one of HIP's copy kernels.
+HOT enum blit blit_kind(struct queue *q, const hsa_kernel_dispatch_packet_t *packet) {
+    enum blit kind = 0;
+    while (kind < BLIT_KINDS && packet->kernel_object != LOAD(q->gpu->copy_kernels[kind].address, ACQUIRE))
+        kind++;
+    return kind < BLIT_KINDS && packet->kernel_object ? kind : BLIT_KINDS;
+}
+
 HOT void record_dispatch(struct queue *q, const hsa_kernel_dispatch_packet_t *packet, uint64_t index) {
-    for (enum blit kind = 0; kind < BLIT_KINDS; kind++)
-        if (unlikely(packet->kernel_object == LOAD(q->gpu->copy_kernels[kind].address, ACQUIRE)))
-            record_blit(q->gpu, kind, packet->kernarg_address);
+    enum blit kind = blit_kind(q, packet);
+    if (unlikely(kind != BLIT_KINDS))
+        record_blit(q->gpu, kind, packet->kernarg_address);
     struct dispatch_record *record = reserve(&self.writer, RECORD_DISPATCH, sizeof *record, q->gpu->serial);
-    self.gave_gpu_work = true;
     if (unlikely(!record))
         return;
     record->work = (struct work){q->track.last_ticket, now(), q->origins[index & q->origin_mask]};
@@ -85,14 +96,13 @@ HOT void observe(struct queue *q, hsa_kernel_dispatch_packet_t *packet, uint64_t
 // publish hands the GPU every packet that is complete, up to the first that is not.
 HOT void publish(struct queue *q) {
     amd_queue_t *hsa = q->hsa;
-    hsa_kernel_dispatch_packet_t *ring = hsa->hsa_queue.base_address;
     uint64_t size = hsa->hsa_queue.size, index = q->published;
     bool traced = tracing();
     for (uint64_t end = LOAD(q->reserved, SEQ_CST); index < end; index++) {
         // A slot that the GPU has not read yet still holds the packet of the lap before.
         if (index >= q->lap_end && index >= (q->lap_end = LOAD(hsa->read_dispatch_id, ACQUIRE) + size))
             break;
-        hsa_kernel_dispatch_packet_t *packet = &ring[index & (size - 1)];
+        hsa_kernel_dispatch_packet_t *packet = packet_at(hsa, index);
         if ((uint8_t)LOAD(packet->header, ACQUIRE) == HSA_PACKET_TYPE_INVALID)
             break;
         if (likely(traced))
@@ -137,6 +147,8 @@ HOT bool rang_ours(hsa_signal_t signal, uint64_t index) {
             note_origin(q, reserved, index + 1);
             break;
         }
+    if (unlikely(self.cpu_copy_from) && blit_kind(q, packet_at(q->hsa, index)) != BLIT_KINDS)
+        self.cpu_copy_from = 0;
     ring_doorbell(q);
     return true;
 }
@@ -242,6 +254,7 @@ hsa_status_t wrap_hsa_queue_create(hsa_agent_t agent, uint32_t size, hsa_queue_t
     pthread_mutex_lock(&queues_lock);
     bool adopted = adopt(*hsa, gpu);
     pthread_mutex_unlock(&queues_lock);
+    after_delay();
     if (!adopted)
         define(RECORD_UNTRACED_QUEUE, &(struct head){0}, sizeof(struct head), NULL, 0);
     return status;

@@ -45,13 +45,14 @@ bool watch_settle(struct watch *watch) {
         return !ticket;
     amd_signal_t *signal = (amd_signal_t *)LOAD(watch->handle, RELAXED);
     bool is_copy = ticket >> KIND_SHIFT == WORK_COPY;
+    bool counted_down = LOAD(signal->value, ACQUIRE) < LOAD(watch->done_below, ACQUIRE);
     uint64_t end = LOAD(signal->end_ts, ACQUIRE), start = LOAD(signal->start_ts, ACQUIRE);
-    if (!stamped(end, LOAD(watch->old_end, ACQUIRE)) &&
-        !(is_copy && stamped(LOAD(*copy_end(signal), ACQUIRE), LOAD(watch->old_copy_end, ACQUIRE))))
+    hsa_amd_profiling_async_copy_time_t time = {0};
+    if (stamped(end, LOAD(watch->old_end, ACQUIRE)) ||
+        (is_copy && stamped(LOAD(*copy_end(signal), ACQUIRE), LOAD(watch->old_copy_end, ACQUIRE))))
+        time = is_copy ? copy_times((hsa_signal_t){(uint64_t)signal}) : (hsa_amd_profiling_async_copy_time_t){start, end};
+    else if (!counted_down)
         return !LOAD(watch->ticket, ACQUIRE);
-    hsa_amd_profiling_async_copy_time_t time = {start, end};
-    if (is_copy)
-        time = copy_times((hsa_signal_t){(uint64_t)signal});
     // If the ticket has changed, the stamps may belong to the signal's next use.
     if (LOAD(watch->ticket, SEQ_CST) == ticket)
         record_done(ticket, is_copy ? OUTCOME_NS : OUTCOME_GPU_TICKS, time.start, time.end);
@@ -66,6 +67,7 @@ bool watch_arm(struct watch *watch, uint64_t ticket) {
     amd_signal_t *signal = (amd_signal_t *)LOAD(watch->handle, RELAXED);
     STORE(watch->old_end, LOAD(signal->end_ts, RELAXED), RELEASE);
     STORE(watch->old_copy_end, LOAD(*copy_end(signal), RELAXED), RELEASE);
+    STORE(watch->done_below, INT64_MIN, RELEASE);
     STORE(watch->ticket, ticket, RELEASE);
     return true;
 }
@@ -89,15 +91,21 @@ hsa_status_t wrap_hsa_signal_destroy(hsa_signal_t signal) {
 
 // Collecting before the program learns that work is done puts the work's times
 // in the trace, however the program ends afterwards.
-#define WRAP_WAIT(type, name, parameters, arguments, finished) \
-    type wrap_##name parameters {                              \
-        type result = real.name arguments;                     \
-        if (finished)                                          \
-            collect_all(false);                                \
-        return result;                                         \
+#define WRAP_WAIT(type, name, parameters, arguments) \
+    type wrap_##name parameters {                    \
+        type result = real.name arguments;           \
+        collect_all(false);                          \
+        after_delay();                               \
+        return result;                               \
     }
 
-#define WRAP_LOAD(name) WRAP_WAIT(hsa_signal_value_t, name, (hsa_signal_t signal), (signal), result <= 0)
+#define WRAP_LOAD(name)                                   \
+    hsa_signal_value_t wrap_##name(hsa_signal_t signal) { \
+        hsa_signal_value_t value = real.name(signal);     \
+        if (value <= 0)                                   \
+            collect_all(false);                           \
+        return value;                                     \
+    }
 WRAP_LOAD(hsa_signal_load_relaxed)
 WRAP_LOAD(hsa_signal_load_scacquire)
 
@@ -105,7 +113,7 @@ WRAP_LOAD(hsa_signal_load_scacquire)
     WRAP_WAIT(hsa_signal_value_t, name,                                                                         \
               (hsa_signal_t signal, hsa_signal_condition_t condition, hsa_signal_value_t value, uint64_t limit, \
                hsa_wait_state_t state),                                                                         \
-              (signal, condition, value, limit, state), true)
+              (signal, condition, value, limit, state))
 WRAP_WAIT_ONE(hsa_signal_wait_relaxed)
 WRAP_WAIT_ONE(hsa_signal_wait_scacquire)
 
@@ -113,11 +121,11 @@ WRAP_WAIT_ONE(hsa_signal_wait_scacquire)
     WRAP_WAIT(hsa_status_t, name,                                                                                    \
               (hsa_signal_group_t group, const hsa_signal_condition_t *conditions, const hsa_signal_value_t *values, \
                hsa_wait_state_t state, hsa_signal_t *signal, hsa_signal_value_t *value),                             \
-              (group, conditions, values, state, signal, value), true)
+              (group, conditions, values, state, signal, value))
 WRAP_WAIT_GROUP(hsa_signal_group_wait_any_relaxed)
 WRAP_WAIT_GROUP(hsa_signal_group_wait_any_scacquire)
 
 WRAP_WAIT(uint32_t, hsa_amd_signal_wait_any,
           (uint32_t count, hsa_signal_t *signals, hsa_signal_condition_t *conditions, hsa_signal_value_t *values,
            uint64_t limit, hsa_wait_state_t state, hsa_signal_value_t *value),
-          (count, signals, conditions, values, limit, state, value), true)
+          (count, signals, conditions, values, limit, state, value))

@@ -110,8 +110,10 @@ static void *dlsym_import(void *handle, const char *name) {
     void *wrapper = imports[id].wrapper, *real = find_real(id, LOAD(real_functions[id], ACQUIRE));
     void *function = real_dlsym()(handle, name);
     // Without HIP, our wrappers must not make a program believe that it is there.
-    if (function == wrapper && !real && id < HIP_FUNCTION_COUNT)
-        return real_dlsym()(RTLD_NEXT, name);
+    if (function == wrapper && !real && id < HIP_FUNCTION_COUNT) {
+        void *volatile missing = real_dlsym()(RTLD_NEXT, name); // sets dlerror; a tail call would find us again
+        return missing;
+    }
     return function && function == real ? wrapper : function;
 }
 

@@ -31,7 +31,9 @@ struct writer {
 struct thread {
     struct writer writer;
     struct origin origin;
-    bool gave_gpu_work; // since a HIP copy function cleared it
+    // Inside a HIP copy function that has given the GPU nothing to copy: the
+    // earliest that the CPU can have begun the copy. Otherwise 0.
+    uint64_t cpu_copy_from;
     int range_depth;
     struct queue *last_queue;
     bool refused; // it asked for a ring and got none
@@ -56,6 +58,12 @@ HOT uint64_t now(void) { return likely(uses_tsc) ? __builtin_ia32_rdtsc() : boot
 
 // attached gives the thread its ring, and must be true before now() is.
 HOT bool attached(void) { return likely(self.writer.ring) || take_ring(); }
+
+// after_delay says that the thread has just been waiting or setting up, and so not copying.
+HOT void after_delay(void) {
+    if (unlikely(self.cpu_copy_from))
+        self.cpu_copy_from = now();
+}
 
 HOT uint32_t record_bytes(size_t size) { return (size + 7) & ~7u; }
 

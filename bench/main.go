@@ -1,0 +1,125 @@
+// Bench measures what roclens costs, on each ROCm stack that is built, and
+// fails if a target is missed. Run it with `make bench`; docs/performance.md
+// gives the method.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"text/tabwriter"
+)
+
+func main() {
+	log.SetFlags(0)
+	stack := flag.String("stack", "*", "the ROCm version to measure")
+	runs := flag.Int("runs", 7, "how many runs to take the median of")
+	flag.Parse()
+	if os.Getenv("ROCLENS_SIM") == "" { // all runs share one virtual GPU, so that its start-up is in none
+		self, _ := os.Executable()
+		log.Fatal(syscall.Exec(roclens, slices.Concat([]string{roclens, "sim", "--kernel-time", "0", "--", self}, os.Args[1:]), os.Environ()))
+	}
+	workloads, _ := filepath.Glob(filepath.Join("build", *stack, "workload"))
+	dir, err := os.MkdirTemp("", "roclens-bench-")
+	if err != nil || len(workloads) == 0 {
+		log.Fatalf("no workload is built for stack %s, or no temporary folder: %v", *stack, err)
+	}
+	missed := 0
+	for _, workload := range workloads {
+		r := &results{out: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
+		fmt.Fprintf(r.out, "\nROCm %s\tmeasured\ttarget\t\t\n", filepath.Base(filepath.Dir(workload)))
+		b := bench{workload, dir, *runs}
+		b.measureEvents(r)
+		b.measureProcess(r)
+		b.measureReading(r)
+		_ = r.out.Flush()
+		missed += r.missed
+	}
+	_ = os.RemoveAll(dir)
+	if missed > 0 {
+		log.Fatalf("%d targets were missed", missed)
+	}
+}
+
+type results struct {
+	out    *tabwriter.Writer
+	missed int
+}
+
+func (r *results) row(name string, value float64, unit, target string, met bool, note string) {
+	verdict := "met"
+	if !met {
+		verdict = "MISSED"
+		r.missed++
+	}
+	fmt.Fprintf(r.out, "%s\t%.3g %s\t%s\t%s\t%s\n", name, value, unit, target, verdict, note)
+}
+
+func (r *results) atMost(name string, value, limit float64, unit, note string, args ...any) {
+	r.row(name, value, unit, fmt.Sprintf("≤ %g", limit), value <= limit, fmt.Sprintf(note, args...))
+}
+
+func (r *results) atLeast(name string, value, limit float64, unit, note string) {
+	r.row(name, value, unit, fmt.Sprintf("≥ %g", limit), value >= limit, note)
+}
+
+func added(untraced, traced sample, name string) float64 { return traced[name] - untraced[name] }
+
+func (b bench) measureEvents(r *results) {
+	const calls, launches = 10_000_000, 500_000
+	rdtsc := repeat(b.runs, func() sample { return b.untraced("rdtsc", calls) })["loop_ns"] / calls
+
+	untraced, traced := b.compare(b.runs, "calls", calls)
+	perCall := added(untraced, traced, "loop_ns") / calls
+	r.atMost("Added per HIP call", perCall/rdtsc, 1.6, "× two rdtsc", "%.1f ns; two rdtsc take %.1f ns", perCall, rdtsc)
+	r.atMost("Bytes per call on disk", traced["trace_bytes"]/calls, 6, "B", "")
+	r.atLeast("Recorder, calls per core-second", calls/traced["parent_cpu_ns"]*1e3, 10, "million", "")
+
+	untraced, traced = b.compare(b.runs, "ranges", calls)
+	perPair := added(untraced, traced, "loop_ns") / calls
+	r.atMost("Added per ROCTx pair", perPair, 45, "ns", "%.2f × two rdtsc", perPair/rdtsc)
+
+	untraced, traced = b.compare(b.runs, "launches", launches)
+	perLaunch, bare := added(untraced, traced, "loop_ns")/launches, untraced["loop_ns"]/launches
+	r.atMost("Added per kernel launch", 100*perLaunch/bare, 35, "%", "%.0f ns on %.0f ns; %.1f B on disk", perLaunch, bare, traced["trace_bytes"]/launches)
+}
+
+func (b bench) measureProcess(r *results) {
+	untraced, traced := b.compare(3*b.runs, "empty", 0)
+	r.atMost("Added to an empty program", added(untraced, traced, "wall_ns")/1e6, 15, "ms", "on %.0f ms", untraced["wall_ns"]/1e6)
+
+	for _, calls := range []int{1_000_000, 100_000_000} {
+		s := b.traced("calls", calls)
+		r.atMost(fmt.Sprintf("Exit to summary, %d million calls", calls/1e6), s["exit_ns"]/1e9, 0.2, "s", "including the program's own exit")
+		r.atMost("  the recorder's memory", s["parent_peak_kib"]*1024/1e6, 150, "MB", "")
+	}
+
+	const idleMicroseconds = 5_000_000
+	idle := b.traced("idle", idleMicroseconds)
+	r.atMost("Idle program and recorder", 100*(idle["own_cpu_ns"]+idle["parent_cpu_ns"])/idle["loop_ns"], 0.5, "% of a core", "")
+
+	const events = 16_000_000
+	untraced, traced = b.compare(min(b.runs, 3), "threads", events)
+	r.atMost("Added memory with 8 threads", added(untraced, traced, "own_peak_kib")*1024/1e6, 16, "MB", "")
+	r.atMost("  the recorder's memory", traced["parent_peak_kib"]*1024/1e6, 150, "MB", "")
+	r.atLeast("  events per core-second", events/traced["parent_cpu_ns"]*1e3, 10, "million", "calls, ranges and kernels, 6:3:1")
+}
+
+// measureReading uses the trace of the eight threads: 16 million events, a tenth of them kernels.
+func (b bench) measureReading(r *results) {
+	for _, command := range [][]string{
+		{"report"},
+		{"report", "--table", "calls"},
+		{"report", "--table", "dispatches", "--format", "csv"},
+		{"export", "--format", "perfetto", "-o", os.DevNull},
+	} {
+		argv := slices.Concat([]string{"sh", "-c", `"$@" >/dev/null`, "sh", roclens}, command, []string{b.trace()})
+		s := repeat(min(b.runs, 3), func() sample { return timed(argv...) })
+		fmt.Fprintf(r.out, "  %s\t%.3g s\t\t\t\n", strings.Join(command[:min(3, len(command))], " "), s["wall_ns"]/1e9)
+	}
+}

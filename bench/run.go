@@ -1,0 +1,96 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/roclens/roclens/internal/boottime"
+)
+
+const roclens = "build/roclens"
+
+// A sample is what one run printed, with wall_ns, exit_ns and trace_bytes added.
+type sample map[string]float64
+
+// A bench runs one stack's workload.
+type bench struct {
+	workload, dir string
+	runs          int
+}
+
+func (b bench) trace() string { return filepath.Join(b.dir, "bench.rlens") }
+
+func timed(argv ...string) sample {
+	var stdout, stderr bytes.Buffer
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	start := boottime.Now()
+	err := cmd.Run()
+	end := boottime.Now()
+	// A run that lost events must not count as a fast one.
+	if err != nil || bytes.Contains(stderr.Bytes(), []byte("Missing")) {
+		log.Fatalf("%v: %v\n%s", argv, err, &stderr)
+	}
+	s := sample{"wall_ns": float64(end - start)}
+	for {
+		var name string
+		var value int64
+		if _, err := fmt.Fscan(&stdout, &name, &value); err != nil {
+			break
+		}
+		s[name] = float64(value)
+	}
+	s["exit_ns"] = float64(end) - s["end_ns"]
+	return s
+}
+
+func (b bench) untraced(mode string, count int) sample {
+	return timed(b.workload, mode, strconv.Itoa(count))
+}
+
+func (b bench) traced(mode string, count int) sample {
+	_ = os.Remove(b.trace()) // freeing the last one is not part of the run
+	s := timed(roclens, "record", "-o", b.trace(), "--", b.workload, mode, strconv.Itoa(count))
+	info, err := os.Stat(b.trace())
+	if err != nil {
+		log.Fatal(err)
+	}
+	s["trace_bytes"] = float64(info.Size())
+	return s
+}
+
+// compare takes turns, so that both sides see the same machine, and returns their medians.
+func (b bench) compare(runs int, mode string, count int) (untraced, traced sample) {
+	var without, with []sample
+	for range runs {
+		without, with = append(without, b.untraced(mode, count)), append(with, b.traced(mode, count))
+	}
+	return median(without), median(with)
+}
+
+func repeat(runs int, run func() sample) sample {
+	var samples []sample
+	for range runs {
+		samples = append(samples, run())
+	}
+	return median(samples)
+}
+
+func median(samples []sample) sample {
+	middle := sample{}
+	for name := range samples[0] {
+		var values []float64
+		for _, s := range samples {
+			values = append(values, s[name])
+		}
+		slices.Sort(values)
+		middle[name] = values[len(values)/2]
+	}
+	return middle
+}

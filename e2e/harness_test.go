@@ -1,0 +1,217 @@
+// Package e2e runs the roclens command on real ROCm runtimes and the virtual
+// GPU. `make test` builds the programs first.
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/roclens/roclens/internal/sim/device"
+	"github.com/roclens/roclens/trace"
+)
+
+func built(name ...string) string {
+	path, _ := filepath.Abs(filepath.Join(append([]string{"..", "build"}, name...)...))
+	return path
+}
+
+// A stack is one release of ROCm.
+type stack struct{ version, libraries string }
+
+var debian = stack{"5.2.3", "/usr/lib/x86_64-linux-gnu"}
+
+// hip returns a HIP program that is linked with the stack.
+func (s stack) hip(name string) string { return built(s.version, name) }
+
+// onEveryStack needs conda-forge's stacks in CI, and elsewhere uses them if they are installed.
+func onEveryStack(t *testing.T, test func(*testing.T, stack)) {
+	t.Helper()
+	stacks := []stack{debian}
+	for _, version := range []string{"6.0.2", "6.3.3"} {
+		prefix := filepath.Join(os.Getenv("ROCLENS_CACHE"), "rocm-"+version)
+		if _, err := os.Stat(filepath.Join(prefix, "ready")); err == nil {
+			stacks = append(stacks, stack{version, filepath.Join(prefix, "lib")})
+		} else if os.Getenv("CI") != "" {
+			t.Fatalf("ROCm %s is not installed: %v", version, err)
+		}
+	}
+	for _, s := range stacks {
+		t.Run(s.version, func(t *testing.T) { test(t, s) })
+	}
+}
+
+// A shell runs commands in a folder of its own.
+type shell struct {
+	*testing.T
+	dir string
+	env []string
+}
+
+func newShell(t *testing.T, s stack) *shell {
+	t.Helper()
+	if _, err := os.Stat(built("hsa_work")); err != nil {
+		t.Fatal("the test programs are not built: run make test")
+	}
+	return &shell{t, t.TempDir(), append(os.Environ(), "LD_LIBRARY_PATH="+s.libraries, "OMP_TARGET_OFFLOAD=mandatory",
+		"PATH="+built()+":"+os.Getenv("PATH"))}
+}
+
+type outcome struct {
+	stdout, stderr string
+	status         syscall.WaitStatus
+}
+
+func (sh *shell) command(argv ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(sh.Context(), 2*time.Minute)
+	sh.Cleanup(cancel)
+	if argv[0] == "roclens" {
+		argv = slices.Concat([]string{built("roclens")}, argv[1:])
+	}
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = sh.dir, sh.env, &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	return cmd
+}
+
+func (sh *shell) try(argv ...string) outcome {
+	sh.Helper()
+	var stdout, stderr strings.Builder
+	cmd := sh.command(argv...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		sh.Fatal(err)
+	}
+	return outcome{stdout.String(), stderr.String(), cmd.ProcessState.Sys().(syscall.WaitStatus)}
+}
+
+func (sh *shell) run(argv ...string) outcome {
+	sh.Helper()
+	out := sh.try(argv...)
+	if out.status != 0 {
+		sh.Fatalf("%v ended with status %#x:\n%s%s", argv, out.status, out.stdout, out.stderr)
+	}
+	return out
+}
+
+func (sh *shell) path(name string) string { return filepath.Join(sh.dir, name) }
+
+func (sh *shell) read(name string) []byte {
+	sh.Helper()
+	data, err := os.ReadFile(sh.path(name))
+	if err != nil {
+		sh.Fatal(err)
+	}
+	return data
+}
+
+const traceFile, ledgerFile = "run.rlens", "ledger.jsonl"
+
+// simulated returns the command that records a program on the virtual GPU, with a ledger.
+func simulated(simFlags string, program ...string) []string {
+	return slices.Concat([]string{"roclens", "sim", "--force", "--ledger", ledgerFile}, strings.Fields(simFlags),
+		[]string{"--"}, recorded(program...))
+}
+
+func recorded(program ...string) []string {
+	return slices.Concat([]string{"roclens", "record", "--force", "-o", traceFile, "--"}, program)
+}
+
+func (sh *shell) ledger(kind string) (entries []device.Entry) {
+	sh.Helper()
+	for decoder := json.NewDecoder(bytes.NewReader(sh.read(ledgerFile))); ; {
+		var e device.Entry
+		if err := decoder.Decode(&e); errors.Is(err, io.EOF) {
+			return entries
+		} else if err != nil {
+			sh.Fatal(err)
+		}
+		if e.Kind == kind {
+			entries = append(entries, e)
+		}
+	}
+}
+
+// A row has the columns of any table that the tests look at.
+type row struct {
+	Name, Symbol, Call, Direction, Engine, Cause, Kind, Error string
+	PID, TID, Queue, Correlation, Result                      int64
+	GPU, Stream                                               *int
+	Calls, Count, Errors, Unfinished, Bytes, Kernels          int64
+	VGPRs, AGPRs, SGPRs                                       int64
+	Simulated                                                 bool
+
+	Start      int64  `json:"start_ns"`
+	End        int64  `json:"end_ns"`
+	Submit     int64  `json:"submit_ns"`
+	Total      int64  `json:"total_ns"`
+	Busy       int64  `json:"busy_ns"`
+	GridX      uint32 `json:"grid_x"`
+	GridY      uint32 `json:"grid_y"`
+	GridZ      uint32 `json:"grid_z"`
+	WorkgroupX uint16 `json:"workgroup_x"`
+	WorkgroupY uint16 `json:"workgroup_y"`
+	WorkgroupZ uint16 `json:"workgroup_z"`
+	LDS        int64  `json:"lds_bytes"`
+}
+
+func (sh *shell) table(name string) (rows []row) {
+	sh.Helper()
+	out := sh.run("roclens", "report", traceFile, "--table", name, "--format", "json")
+	if err := json.Unmarshal([]byte(out.stdout), &rows); err != nil {
+		sh.Fatal(err)
+	}
+	return rows
+}
+
+func (sh *shell) byName(table string) map[string]row {
+	sh.Helper()
+	rows := map[string]row{}
+	for _, r := range sh.table(table) {
+		rows[r.Name] = r
+	}
+	return rows
+}
+
+func (sh *shell) expectNoLosses() {
+	sh.Helper()
+	for _, loss := range sh.table("losses") {
+		sh.Errorf("lost %d: %s", loss.Count, loss.Cause)
+	}
+}
+
+func expect[T comparable](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func expectIn(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is missing from:\n%s", part, text)
+		}
+	}
+}
+
+func (sh *shell) open() *trace.Reader {
+	sh.Helper()
+	data := sh.read(traceFile)
+	r, err := trace.NewReader(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		sh.Fatal(err)
+	}
+	return r
+}

@@ -1,0 +1,108 @@
+package e2e
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/roclens/roclens/internal/sim/device"
+)
+
+func TestFullRingWaitsForTheRecorder(t *testing.T) {
+	onEveryStack(t, func(t *testing.T, s stack) {
+		sh := newShell(t, s)
+		sh.run(simulated("", s.hip("hip_work"), "stop_recorder")...)
+		expect(t, "calls", sh.byName("calls")["hipGetDevice"].Calls, 200000)
+		sh.expectLedgersKernels(40001)
+	})
+}
+
+func TestProgramOutlivesTheRecorder(t *testing.T) {
+	onEveryStack(t, func(t *testing.T, s stack) {
+		sh := newShell(t, s)
+		expect(t, "output", sh.try(simulated("", s.hip("hip_work"), "kill_recorder")...).stdout, "kill_recorder done\n")
+		expect(t, "all kernels ran", len(sh.ledger(device.KindKernel)) >= 40001, true)
+		expect(t, "kernels from before", sh.byName("kernels")["plain(int*)"].Calls, 1)
+		expectIn(t, sh.table("losses")[0].Cause, "cut short")
+	})
+}
+
+func TestEndsAsTheProgramDid(t *testing.T) {
+	sh := newShell(t, debian)
+	for _, script := range []string{"exit 0", "echo out; exit 3", "kill -SEGV $$", "kill -TERM $$", "kill -ABRT $$"} {
+		program := []string{"sh", "-c", "ulimit -c 0; " + script}
+		alone := sh.try(program...)
+		for _, command := range [][]string{recorded(program...), simulated("", program...)} {
+			got := sh.try(command...)
+			expect(t, script+": status", got.status, alone.status)
+			expect(t, script+": output", got.stdout, alone.stdout)
+		}
+	}
+}
+
+func TestSignalsReachTheProgram(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT} {
+		sh := newShell(t, debian)
+		cmd := sh.command("roclens", "record", "--sim", "-o", traceFile, "--", "sh", "-c", "echo ready; exec sleep 60")
+		stdout, _ := cmd.StdoutPipe()
+		if err := cmd.Start(); err != nil {
+			t.Fatal(err)
+		}
+		_, _ = bufio.NewReader(stdout).ReadString('\n')
+		_ = cmd.Process.Signal(signal)
+		_ = cmd.Wait()
+		expect(t, "signal", cmd.ProcessState.Sys().(syscall.WaitStatus).Signal(), signal)
+		expect(t, "signal in the trace", sh.open().Ending.Signal, int64(signal))
+	}
+}
+
+func TestUsersSettingsAreKept(t *testing.T) {
+	sh := newShell(t, debian)
+	sh.env = append(sh.env, "LD_PRELOAD="+built("libroctx64.so.4"), "HSA_TOOLS_LIB=theirs.so")
+	out := sh.run(recorded("sh", "-c", `echo "$LD_PRELOAD"; echo "$HSA_TOOLS_LIB"`)...)
+	expectIn(t, out.stdout, built("libroctx64.so.4")+":", " theirs.so\n")
+}
+
+func TestTraceKeepsNoSecrets(t *testing.T) {
+	sh := newShell(t, debian)
+	sh.env = append(sh.env, "TOKEN=inherited-secret")
+	sh.run(simulated("", "env", "KEY=argument-secret", debian.hip("pipeline"))...)
+	r := sh.open()
+	// Names are compressed, so look at everything that the trace defines too.
+	all := string(sh.read(traceFile)) + fmt.Sprint(r.Catalog)
+	machineID, _ := os.ReadFile("/etc/machine-id")
+	for _, secret := range []string{"inherited-secret", "argument-secret", sh.dir, built(), strings.TrimSpace(string(machineID))} {
+		expect(t, "the trace holds "+secret, secret != "" && strings.Contains(all, secret), false)
+	}
+}
+
+func TestSummary(t *testing.T) {
+	sh := newShell(t, debian)
+	out := sh.run("roclens", "record", "--sim", "--", debian.hip("pipeline"))
+	expect(t, "the program's output", out.stdout, "processed 40 batches\n")
+	summary := sh.run("roclens", "report", "pipeline.rlens").stdout
+	expect(t, "record's summary", strings.SplitN(out.stderr, "\n", 2)[1], summary)
+	expectIn(t, summary, "SIMULATED", "smooth<float, 3>", "host_to_device", "hipLaunchKernel", "batch")
+	lines := slices.Collect(strings.Lines(summary))
+	expect(t, "fits 24 lines", len(lines) < 24, true)
+	for _, line := range lines {
+		expect(t, "fits 80 columns: "+line, runewidth.StringWidth(line) <= 80, true)
+	}
+
+	sh.run("roclens", "export", "pipeline.rlens", "--format", "perfetto", "-o", "run.pftrace")
+	expect(t, "the export says simulated", bytes.Contains(sh.read("run.pftrace"), []byte("simulated")), true)
+}
+
+func TestRecorderOutsideTheSimulator(t *testing.T) {
+	sh := newShell(t, debian)
+	out := sh.run(recorded("roclens", "sim", "--ledger", ledgerFile, "--", debian.hip("pipeline"))...)
+	expectIn(t, out.stderr, "SIMULATED")
+	sh.expectLedgersKernels(360)
+}
