@@ -89,10 +89,12 @@ int main(int argc, char **argv) {
     std::string mode = argv[1];
     long count = std::atol(argv[2]);
     check(hipSetDevice(0));
-    if (mode == "launches" || mode == "idle")
+    if (mode == "launches" || mode == "idle" || mode == "threads")
         launches(1000, nullptr);
     if (mode == "idle")
         sleep(2); // until everything has slowed its polling
+
+    std::ofstream("/proc/self/clear_refs") << 5; // forget the peak from compiling HIP's own kernels
 
     pid_t parent = getppid();
     long long own_cpu = cpu_ns(getpid()), parent_cpu = cpu_ns(parent), start = now();

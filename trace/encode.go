@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/klauspost/compress/zstd"
@@ -33,7 +34,7 @@ func (e *encoder) appendChunk(out []byte, t table) ([]byte, error) {
 	out = append(out, make([]byte, chunkHeaderBytes)...)
 	e.header = chunkHeader{Kind: t.kind, Rows: uint32(t.rows), First: math.MinInt64, Last: math.MaxInt64}
 	if t.timed {
-		e.header.First, e.header.Last = math.MaxInt64, math.MinInt64
+		e.header.First = math.MaxInt64
 	}
 	e.values = slices.Grow(e.values[:0], t.rows)[:t.rows]
 	for i := range t.columns {
@@ -54,45 +55,70 @@ func (e *encoder) appendChunk(out []byte, t table) ([]byte, error) {
 	return out, nil
 }
 
+// The loops over rows are most of what a recorder does, so each makes one pass
+// and also returns the bits in which its values differ.
+
 func (e *encoder) encodeIntegers(t table, c *column) {
-	column, values := cellsOf[int64](t, c), e.values
+	column := cellsOf[int64](t, c)
 	e.body = append(e.body, byte(c.predictor))
+	var differing uint64
 	switch c.predictor {
 	case plain:
-		for i := range values {
-			values[i] = zigzag(*column.at(i))
-		}
+		differing = gather(e.values, column)
 	case previousRow:
 		// Making the first step equal the second keeps an even sequence constant.
-		previous := 2**column.at(0) - *column.at(min(1, t.rows-1))
-		e.body = binary.AppendVarint(e.body, previous)
-		for i := range values {
-			v := *column.at(i)
-			values[i], previous = zigzag(v-previous), v
+		before := 2**column.at(0) - *column.at(min(1, t.rows-1))
+		e.body = binary.AppendVarint(e.body, before)
+		e.values[0] = zigzag(*column.at(0) - before)
+		if t.rows > 1 {
+			differing = gatherDifferences(e.values[1:], cellsOf[int64](t.slice(1, t.rows), c), column)
 		}
 	case otherColumn:
 		e.body = binary.AppendUvarint(e.body, c.other)
-		other := cellsOf[int64](t, t.column(c.other))
-		for i := range values {
-			values[i] = zigzag(*column.at(i) - *other.at(i))
-		}
+		differing = gatherDifferences(e.values, column, cellsOf[int64](t, t.column(c.other)))
 	}
-	if c.isStart || c.isEnd {
-		e.widenSpan(column, c.isEnd)
+	if c.isStart {
+		e.header.First = min(e.header.First, earliest(column, t.rows))
+	} else if c.isEnd {
+		e.header.Last = latest(column, t.rows)
 	}
-	e.appendPlanes()
+	e.appendPlanes(differing)
 }
 
-func (e *encoder) widenSpan(times cells[int64], isEnd bool) {
-	first, last := e.header.First, e.header.Last
-	for i := range e.values {
-		if t := *times.at(i); t != 0 {
-			first, last = min(first, t), max(last, t)
-		} else if isEnd {
-			last = math.MaxInt64
-		}
+func gather(values []uint64, column cells[int64]) (differing uint64) {
+	first := zigzag(*column.at(0))
+	for i := range values {
+		v := zigzag(*column.at(i))
+		values[i], differing = v, differing|(v^first)
 	}
-	e.header.First, e.header.Last = first, last
+	return differing
+}
+
+func gatherDifferences(values []uint64, column, base cells[int64]) (differing uint64) {
+	first := zigzag(*column.at(0) - *base.at(0))
+	for i := range values {
+		v := zigzag(*column.at(i) - *base.at(i))
+		values[i], differing = v, differing|(v^first)
+	}
+	return differing
+}
+
+// Taking one from a time, unsigned, puts the unknown time 0 after all others.
+
+func earliest(starts cells[int64], rows int) int64 {
+	first := uint64(math.MaxInt64 - 1)
+	for i := range rows {
+		first = min(first, uint64(*starts.at(i)-1))
+	}
+	return int64(first + 1)
+}
+
+func latest(ends cells[int64], rows int) int64 {
+	var last uint64
+	for i := range rows {
+		last = max(last, uint64(*ends.at(i)-1))
+	}
+	return int64(min(last, math.MaxInt64-1) + 1)
 }
 
 func (e *encoder) encodeTexts(t table, c *column) error {
@@ -113,17 +139,14 @@ func (e *encoder) encodeTexts(t table, c *column) error {
 	}
 	e.body = binary.AppendUvarint(e.body, uint64(len(e.raw)))
 	e.appendBlob(e.raw)
-	e.appendPlanes()
+	e.appendPlanes(1<<bits.Len(uint(len(e.dictionary.Names)-1)) - 1)
 	return nil
 }
 
 // appendPlanes stores the values byte by byte: all their lowest bytes, then all
 // their second bytes, and so on. A plane in which they all agree is not stored.
-func (e *encoder) appendPlanes() {
-	values, differing := e.values, uint64(0)
-	for _, v := range values {
-		differing |= v ^ values[0]
-	}
+func (e *encoder) appendPlanes(differing uint64) {
+	values := e.values
 	var planes byte
 	for plane := range 8 {
 		if byte(differing>>(8*plane)) != 0 {
@@ -135,12 +158,19 @@ func (e *encoder) appendPlanes() {
 	e.raw = slices.Grow(e.raw[:0], len(values))[:len(values)]
 	for plane := range uint(8) {
 		if planes&(1<<plane) != 0 {
-			raw, shift := e.raw[:len(values)], 8*plane&63
-			for i, v := range values {
-				raw[i] = byte(v >> shift)
-			}
-			e.appendBlob(raw)
+			extractPlane(e.raw, values, plane)
+			e.appendBlob(e.raw)
 		}
+	}
+}
+
+func extractPlane(out []byte, values []uint64, plane uint) {
+	shift := 8 * plane & 63
+	for ; len(values) >= 4 && len(out) >= 4; values, out = values[4:], out[4:] {
+		out[0], out[1], out[2], out[3] = byte(values[0]>>shift), byte(values[1]>>shift), byte(values[2]>>shift), byte(values[3]>>shift)
+	}
+	for i, v := range values {
+		out[i] = byte(v >> shift)
 	}
 }
 

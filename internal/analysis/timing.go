@@ -33,8 +33,8 @@ func (t *Timing) add(start, end int64) {
 		t.first, t.Min, t.Max = duration, duration, duration
 	}
 	t.Total, t.Min, t.Max = t.Total+duration, min(t.Min, duration), max(t.Max, duration)
-	t.squares += float64(duration-t.first) * float64(duration-t.first)
 	if t.samples != nil {
+		t.squares += float64(duration-t.first) * float64(duration-t.first)
 		t.samples.add(duration)
 	}
 }
@@ -45,7 +45,7 @@ func (t *Timing) Finished() int64 { return t.Count - t.Unfinished }
 // Mean is the mean duration.
 func (t *Timing) Mean() float64 { return float64(t.Total) / float64(max(t.Finished(), 1)) }
 
-// Deviation is the sample standard deviation of the durations.
+// Deviation is the sample standard deviation. It needs a Summary that keeps durations.
 func (t *Timing) Deviation() float64 {
 	n := t.Finished()
 	if n < 2 {

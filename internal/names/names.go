@@ -12,19 +12,28 @@ type Index struct {
 	Names []string
 
 	numbers map[string]int
-	recent  [256]struct {
-		name   string
-		number int // plus one
-	}
+	recent  [256]entry
+}
+
+type entry struct {
+	data   *byte
+	length int // plus one
+	number int
 }
 
 // Number returns the name's number, adding the name if it is new.
 func (x *Index) Number(name string) int {
-	address := uint64(uintptr(unsafe.Pointer(unsafe.StringData(name))))
-	slot := &x.recent[address*0x9e3779b97f4a7c15>>56]
-	if slot.number > 0 && unsafe.StringData(slot.name) == unsafe.StringData(name) && len(slot.name) == len(name) {
-		return slot.number - 1
+	if e := x.slot(name); e.data == unsafe.StringData(name) && e.length == len(name)+1 {
+		return e.number
 	}
+	return x.lookUp(name)
+}
+
+func (x *Index) slot(name string) *entry {
+	return &x.recent[uint64(uintptr(unsafe.Pointer(unsafe.StringData(name))))*0x9e3779b97f4a7c15>>56]
+}
+
+func (x *Index) lookUp(name string) int {
 	number, known := x.numbers[name]
 	if !known {
 		if x.numbers == nil {
@@ -33,7 +42,7 @@ func (x *Index) Number(name string) int {
 		number = len(x.Names)
 		x.numbers[name], x.Names = number, append(x.Names, name)
 	}
-	slot.name, slot.number = name, number+1
+	*x.slot(name) = entry{unsafe.StringData(name), len(name) + 1, number}
 	return number
 }
 

@@ -2,34 +2,48 @@ package record
 
 import (
 	"math"
+	"math/bits"
+	"slices"
 	"sort"
 	"time"
 )
 
-// A clock converts a counter's ticks to nanoseconds, by straight lines through
-// measured points. Later points never change a time that it has already given,
-// and it never runs backwards, so events keep their order and their nesting.
+// A clock converts a counter's ticks to nanoseconds, by straight lines that
+// steer towards measured points. A later point never changes a time that the
+// clock has given, and it never runs backwards, so events keep their order.
 type clock struct {
-	knots []point
-	slope float64 // beyond the last knot, in ns per tick
-	reach int64   // the latest tick converted so far
+	measured []point // recent ones, oldest first
+	knots    []point
+	slope    float64 // in ns per tick, beyond the last knot
+	// given is the latest tick whose time has been used. The caller keeps it.
+	given int64
 
-	// The line that the last conversion used, valid for ticks in [from.ticks, until).
-	from      point
-	until     int64
-	lineSlope float64
+	line // that the last conversion used
+}
+
+// A line converts a span of ticks, from a knot on.
+type line struct {
+	from       point
+	span, step uint64
+}
+
+func (l *line) at(ticks int64) (ns int64, onLine bool) {
+	since := uint64(ticks - l.from.ticks)
+	elapsed, _ := bits.Mul64(since<<stepBits, l.step)
+	return l.from.ns + int64(elapsed), since < l.span
 }
 
 type point struct{ ticks, ns int64 }
 
 const (
-	// The slope is taken over about this span, so that it follows slow drift.
+	// The slope is taken over about this long, so that it follows slow drift.
 	slopeSpan = int64(2 * time.Second)
-	// A point that is a little off the line is approached at this rate at most:
-	// twice as fast as NTP slews. One that is further off than maxNoise is a real step.
-	maxSlew  = 1e-3
-	maxNoise = float64(100 * time.Microsecond)
-	maxKnots = 1 << 12
+	// An error is made up at this rate, twice as fast as NTP slews, or in about a second if it is large.
+	maxSlew     = 1e-3
+	longestSlew = float64(time.Second)
+	maxKnots    = 1 << 12
+	// A step is ns per tick in fixed point, with this many bits before the point.
+	stepBits = 16
 )
 
 func slopeOf(a, b point) float64 { return float64(b.ns-a.ns) / float64(b.ticks-a.ticks) }
@@ -39,31 +53,30 @@ func (c *clock) ready() bool { return c.slope > 0 }
 
 func (c *clock) add(ticks, ns int64) {
 	p := point{ticks, ns}
-	if len(c.knots) == 0 {
-		c.knots = append(c.knots, p)
+	if len(c.measured) == 0 {
+		c.measured, c.knots = []point{p}, []point{p}
 		return
 	}
-	base := c.knots[max(0, sort.Search(len(c.knots), func(i int) bool { return c.knots[i].ns > ns-slopeSpan })-1)]
-	if ticks <= base.ticks || ns <= base.ns {
+	previous := c.measured[len(c.measured)-1]
+	if p.ticks <= previous.ticks || p.ns <= previous.ns {
 		return
 	}
-	last := c.knots[len(c.knots)-1]
-	// A tick far past the point is a wrong stamp, which must not bind the clock.
-	if c.ready() && c.reach > last.ticks {
-		reach := min(c.reach, ticks+int64(float64(slopeSpan)/c.slope))
-		if reach > last.ticks {
-			last = point{reach, c.convert(reach)}
-			c.knots = append(c.knots, last)
-		}
+	for len(c.measured) > 1 && p.ns-c.measured[1].ns >= slopeSpan {
+		c.measured = c.measured[1:]
 	}
-	wasReady := c.ready()
-	c.slope, c.reach, c.until = slopeOf(base, p), 0, math.MinInt64
-	if span := float64(ticks-last.ticks) * c.slope; span > 0 {
-		if off := float64(ns-last.ns) - span; wasReady && off < maxNoise {
-			p.ns = last.ns + int64(span+max(-maxSlew*span, min(maxSlew*span, off)))
-		}
-		c.knots = append(c.knots, p)
+	c.measured = append(c.measured, p)
+
+	last := previous
+	if c.ready() { // keep the lines as far as they are settled, and steer from there
+		last.ticks = max(previous.ticks, c.given)
+		last.ns = c.convert(last.ticks)
+		c.knots = append(c.knots[:c.knotAt(last.ticks-1)+1], last)
 	}
+	c.slope, c.span = slopeOf(c.measured[0], p), 0
+	truth := func(ticks int64) int64 { return p.ns + int64(float64(ticks-p.ticks)*c.slope) }
+	off := math.Abs(float64(last.ns - truth(last.ticks)))
+	arrival := max(p.ticks, last.ticks+int64((min(off/maxSlew, max(longestSlew, 2*off))+1000)/c.slope)+1)
+	c.knots = append(c.knots, point{arrival, truth(arrival)})
 	if len(c.knots) > maxKnots {
 		c.thin()
 	}
@@ -71,28 +84,27 @@ func (c *clock) add(ticks, ns int64) {
 
 // thin drops every other knot of the older half, which only very long work still needs.
 func (c *clock) thin() {
-	kept := c.knots[:0]
-	for i, k := range c.knots {
-		if i%2 == 0 || i > maxKnots/2 {
-			kept = append(kept, k)
-		}
-	}
-	c.knots = kept
+	i := -1
+	c.knots = slices.DeleteFunc(c.knots, func(point) bool { i++; return i%2 == 1 && i < maxKnots/2 })
+}
+
+func (c *clock) knotAt(ticks int64) int {
+	return max(0, sort.Search(len(c.knots), func(i int) bool { return c.knots[i].ticks > ticks })-1)
 }
 
 // convert needs a clock that is ready.
 func (c *clock) convert(ticks int64) int64 {
-	if ticks < c.from.ticks || ticks >= c.until {
-		c.findLine(ticks)
+	if ns, onLine := c.at(ticks); onLine {
+		return ns
 	}
-	c.reach = max(c.reach, ticks)
-	return c.from.ns + int64(float64(ticks-c.from.ticks)*c.lineSlope)
-}
-
-func (c *clock) findLine(ticks int64) {
-	i := max(0, sort.Search(len(c.knots), func(i int) bool { return c.knots[i].ticks > ticks })-1)
-	c.from, c.until, c.lineSlope = c.knots[i], math.MaxInt64, c.slope
+	i, slope := c.knotAt(ticks), c.slope
+	c.from, c.span = c.knots[i], 1<<(64-stepBits)
 	if i+1 < len(c.knots) {
-		c.until, c.lineSlope = c.knots[i+1].ticks, slopeOf(c.from, c.knots[i+1])
+		slope, c.span = slopeOf(c.from, c.knots[i+1]), min(c.span, uint64(c.knots[i+1].ticks-c.from.ticks))
 	}
+	c.step = uint64(slope * (1 << (64 - stepBits)))
+	if ns, onLine := c.at(ticks); onLine {
+		return ns
+	}
+	return c.from.ns + int64(float64(ticks-c.from.ticks)*c.slope) // before the first knot, or days after the last
 }

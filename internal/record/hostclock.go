@@ -40,6 +40,9 @@ func newHostClock(usesTSC bool) *hostClock {
 func (c *hostClock) sample(now int64) {
 	if now-c.sampled > min((c.sampled-c.began)/4, int64(100*time.Millisecond)) {
 		ticks, ns := boottime.Pair(c.read)
+		if c.ready() {
+			c.given = ticks // any time up to now may have been
+		}
 		c.add(ticks, ns)
 		c.sampled = ns
 	}

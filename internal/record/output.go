@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/roclens/roclens/internal/analysis"
+	"github.com/roclens/roclens/internal/boottime"
 	"github.com/roclens/roclens/internal/symbol"
 	"github.com/roclens/roclens/probe"
 	"github.com/roclens/roclens/trace"
@@ -30,29 +31,34 @@ type output struct {
 	clock *hostClock
 	// Every record from before this tick of the host's clock has been read.
 	horizon uint64
+	past    int64 // a time that has been
 
 	hip       []hipFunction
 	hipErrors map[uint32]string
 	kernels   map[trace.Kernel]trace.KernelID
-	texts     map[string]string
-	textBytes int
+	texts     texts
 	losses    map[string]int64
 }
 
 type hipFunction struct {
-	name               string
-	launches, recounts bool
+	name     string
+	launches int64 // 1 if it launches a kernel
+	recounts bool  // it returns an earlier call's error
 }
 
 func newOutput(writer *trace.Writer, summary *analysis.Summary, path string, clock *hostClock) *output {
 	o := &output{writer: writer, catalog: &writer.Catalog, summary: summary.AddSource(path, &writer.Catalog), clock: clock,
-		hipErrors: map[uint32]string{}, kernels: map[trace.Kernel]trace.KernelID{}, texts: map[string]string{}, losses: map[string]int64{}}
+		hipErrors: map[uint32]string{}, kernels: map[trace.Kernel]trace.KernelID{}, losses: map[string]int64{}}
 	for _, s := range probe.HIPFunctions() {
 		name := s
 		if strings.HasPrefix(s, "_Z") {
 			name = symbol.Function(s)
 		}
-		o.hip = append(o.hip, hipFunction{name, strings.Contains(name, "Launch") && strings.Contains(name, "Kernel"), strings.HasSuffix(name, "LastError")})
+		f := hipFunction{name: name, recounts: strings.HasSuffix(name, "LastError")}
+		if strings.Contains(name, "Launch") && strings.Contains(name, "Kernel") {
+			f.launches = 1
+		}
+		o.hip = append(o.hip, f)
 	}
 	return o
 }
@@ -73,6 +79,13 @@ func appendID[T any](list *[]T, definition T) int {
 
 func (o *output) hostTime(ticks uint64) int64 { return o.clock.convert(int64(ticks)) }
 
+func (o *output) inTheFuture(ns int64) bool {
+	if ns > o.past {
+		o.past = boottime.Now()
+	}
+	return ns > o.past
+}
+
 // hipError returns "" for results that are answers: "not ready", and an earlier call's error.
 func (o *output) hipError(f *hipFunction, code uint32) string {
 	const notReady = 600
@@ -83,16 +96,6 @@ func (o *output) hipError(f *hipFunction, code uint32) string {
 		o.hipErrors[code] = probe.HIPError(int(code))
 	}
 	return o.hipErrors[code]
-}
-
-func (o *output) intern(text []byte) string {
-	s, known := o.texts[string(text)]
-	if !known {
-		s = string(text)
-		o.texts[s] = s
-		o.textBytes += len(s) + 64
-	}
-	return s
 }
 
 func (o *output) kernelID(k trace.Kernel) trace.KernelID {
@@ -122,7 +125,7 @@ func (o *output) lose(cause string, count int64) {
 }
 
 func (o *output) flushIfFull() {
-	if o.batch.Len() >= batchEvents || o.textBytes >= batchTextBytes {
+	if o.batch.Len() >= batchEvents || o.texts.bytes >= batchTextBytes {
 		o.flush()
 	}
 }
@@ -136,8 +139,7 @@ func (o *output) flush() {
 	o.summary.Add(&o.batch)
 	_ = o.writer.Write(&o.batch) // Close returns the same error
 	o.batch.Reset()
-	if o.textBytes >= batchTextBytes {
-		clear(o.texts)
-		o.textBytes = 0
+	if o.texts.bytes >= batchTextBytes {
+		o.texts.reset()
 	}
 }

@@ -67,17 +67,25 @@ func (p *process) drain() {
 	// Definitions are written before the events that use them, so the control
 	// ring is looked at last and read first.
 	for _, t := range p.threads {
-		t.look()
+		p.look(t.ring)
 	}
-	p.control.look()
-	if !p.control.drained() && !p.control.read(probe.RingBytes, p.define) {
-		p.lose(lossOverwritten, 1)
+	for p.look(p.control); !p.control.drained(); p.control.release() {
+		if r, ok := p.control.next(); !ok || !p.define(r) {
+			p.control.skip()
+			p.lose(lossOverwritten, 1)
+		}
 	}
 	for _, t := range p.threads {
 		t.drain()
 	}
 	p.overlaps.earlyStops.age()
 	p.flights.earlyEnds.age()
+}
+
+func (p *process) look(r *ring) {
+	if !r.look() {
+		p.lose(lossOverwritten, 1)
+	}
 }
 
 // finish writes what was still open when the process ended.

@@ -16,7 +16,7 @@ type openRange struct {
 }
 
 func (t *threadRing) open(r record) openRange {
-	return openRange{t.p.hostTime((*probe.MarkerRecord)(r.at).Time), t.thread(), t.p.intern(r.text())}
+	return openRange{t.p.hostTime((*probe.MarkerRecord)(r.at).Time), t.thread(), t.p.texts.intern(r.text())}
 }
 
 func (o *output) addRange(r openRange, end int64, kind trace.RangeKind) {

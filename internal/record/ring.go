@@ -1,6 +1,7 @@
 package record
 
 import (
+	"math"
 	"sync/atomic"
 	"unsafe"
 
@@ -15,7 +16,7 @@ type ring struct {
 	shared *probe.Ring
 	data   unsafe.Pointer
 
-	tail, head uint64
+	tail, head, badHead uint64
 }
 
 func newRing(block uint32, memory []byte) *ring {
@@ -29,13 +30,27 @@ func (r *ring) owner() (block uint32, known bool) {
 	return owner - 1, owner != 0
 }
 
-// look notes how far the writer has come. Its store of the head orders the records before this load.
-func (r *ring) look() { r.head = atomic.LoadUint64(&r.shared.Head) }
+// look notes how far the writer has come, unless that cannot be true. The
+// writer's store of the head orders the records before this load.
+func (r *ring) look() (plausible bool) {
+	head := atomic.LoadUint64(&r.shared.Head)
+	if head == r.badHead && head != 0 {
+		return true // it has been counted
+	}
+	if head-r.tail > probe.RingBytes || head%8 != 0 || head > math.MaxInt64 {
+		r.badHead = head
+		return false
+	}
+	r.head = head
+	return true
+}
 
 // A record is the bytes of one record, which are at least as many as its kind's struct has.
 type record struct {
-	probe.Head
-	at unsafe.Pointer
+	at    unsafe.Pointer
+	Kind  uint8
+	Value uint32
+	size  uint64
 }
 
 var recordBytes = [256]uintptr{
@@ -59,37 +74,34 @@ var recordBytes = [256]uintptr{
 	probe.RecordDone:          unsafe.Sizeof(probe.DoneRecord{}),
 }
 
-// read gives visit the records up to where look saw the writer, but stops after
-// about limit bytes. If the ring makes no sense, or visit rejects a record, it
-// drops all that the ring holds and returns false.
-func (r *ring) read(limit uint64, visit func(record) bool) (intact bool) {
-	tail, head := r.tail, r.head
-	intact = head-tail <= probe.RingBytes && tail%8 == 0
-	for end := tail + min(head-tail, limit); intact && tail < end; {
-		at := unsafe.Add(r.data, tail%probe.RingBytes)
-		h := *(*probe.Head)(at)
-		size, least := 8*uint64(h.Words), uint64(recordBytes[uint8(h.Kind)])
-		intact = least > 0 && least <= size && size <= min(head-tail, probe.MaxRecordBytes) && visit(record{h, at})
-		tail += size
-	}
-	if !intact {
-		tail = head
-	}
-	r.tail = tail
-	// This store hands the bytes back, so it comes after the last use of them.
-	atomic.StoreUint32(&r.shared.Tail, uint32(tail))
+// next returns the next record up to where look saw the writer, which must be
+// ahead. It returns false if the ring makes no sense.
+func (r *ring) next() (record, bool) {
+	at := unsafe.Add(r.data, r.tail%probe.RingBytes)
+	h := (*probe.Head)(at)
+	kind, size := uint8(h.Kind), 8*uint64(h.Words)
+	r.tail += size
+	// A kind that does not exist has a least size of 0, which wraps around.
+	return record{at, kind, h.Value, size}, uint64(recordBytes[kind])-1 < size && size <= probe.MaxRecordBytes && r.tail <= r.head
+}
+
+// skip drops all that the ring holds.
+func (r *ring) skip() { r.tail = r.head }
+
+// release hands the bytes that were read back to the writer.
+func (r *ring) release() {
+	atomic.StoreUint32(&r.shared.Tail, uint32(r.tail))
 	// A waiting writer is woken once there is room for a good stretch of work.
-	if head-tail <= probe.RingBytes/2 && atomic.LoadUint32(&r.shared.WriterWaiting) != 0 {
+	if r.head-r.tail <= probe.RingBytes/2 && atomic.LoadUint32(&r.shared.WriterWaiting) != 0 {
 		atomic.StoreUint32(&r.shared.WriterWaiting, 0)
 		futex(&r.shared.Tail, futexWake, 1, nil)
 	}
-	return intact
 }
 
 func (r *ring) drained() bool { return r.tail == r.head }
 
 // text returns the text behind the record's struct. It is still the ring's memory.
 func (r record) text() []byte {
-	start := recordBytes[uint8(r.Kind)]
-	return unsafe.Slice((*byte)(unsafe.Add(r.at, start)), min(uintptr(r.Value), 8*uintptr(r.Words)-start))
+	start := recordBytes[r.Kind]
+	return unsafe.Slice((*byte)(unsafe.Add(r.at, start)), min(uintptr(r.Value), uintptr(r.size)-start))
 }

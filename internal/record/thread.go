@@ -24,10 +24,17 @@ type threadRing struct {
 func (t *threadRing) drain() {
 	const stretch = probe.RingBytes / 16
 	for !t.drained() {
-		if !t.read(stretch, t.handle) {
-			t.p.lose(lossOverwritten, 1)
-			t.calls = -1 << 62
+		for end := min(t.head, t.tail+stretch); t.tail < end; {
+			if t.readCommon(end); t.tail >= end {
+				break
+			}
+			if r, ok := t.next(); !ok || !t.handle(r) {
+				t.skip()
+				t.p.lose(lossOverwritten, 1)
+				t.calls = -1 << 62
+			}
 		}
+		t.release()
 		t.p.flushIfFull()
 	}
 }
@@ -80,18 +87,23 @@ func (t *threadRing) call(function uint16, result uint32, start uint64, end int6
 	if int(function) >= len(p.hip) {
 		return false
 	}
+	t.thread()
 	f := &p.hip[function]
-	t.calls++
-	t.lastCall = start
-	call := next(&p.batch.Calls)
-	call.Start, call.End, call.Thread, call.Correlation = p.hostTime(start), end, t.thread(), t.calls
-	call.Name, call.Result, call.Error = f.name, int64(result), ""
-	if result != 0 {
-		call.Error = p.hipError(f, result)
-	} else if f.launches {
-		p.launches++
+	t.addCall(f, p.hostTime(start), end)
+	if t.lastCall = start; result != 0 {
+		call := &p.batch.Calls[len(p.batch.Calls)-1]
+		call.Result, call.Error = int64(result), p.hipError(f, result)
+		p.launches -= f.launches
 	}
 	return true
+}
+
+func (t *threadRing) addCall(f *hipFunction, start, end int64) {
+	t.calls++
+	t.p.launches += f.launches
+	call := next(&t.p.batch.Calls)
+	call.Start, call.End, call.Thread, call.Correlation = start, end, t.id, t.calls
+	call.Name, call.Result, call.Error = f.name, 0, ""
 }
 
 // finish writes the call and the ranges that the thread was inside when its process ended.

@@ -113,8 +113,11 @@ func (p *process) land(f *flight, done probe.DoneRecord) {
 		loss = ""
 	}
 	// The runtime reports no error for stamps that are missing or left over from earlier work.
-	if loss == "" && start < f.submit-clockTolerance {
+	if loss == "" && (start < f.submit-clockTolerance || p.inTheFuture(end-clockTolerance)) {
 		loss = lossStamps
+	}
+	if loss == "" && f.gpu != nil {
+		f.gpu.clock.given = max(f.gpu.clock.given, int64(done.End))
 	}
 	if loss != "" {
 		start, end = 0, 0

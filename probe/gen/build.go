@@ -12,7 +12,7 @@ import (
 
 var compilerFlags = []string{
 	"-std=gnu11", "-O2", "-fPIC", "-shared", "-D_GNU_SOURCE", "-U_FORTIFY_SOURCE", "-fvisibility=hidden",
-	"-fno-strict-aliasing", "-fno-plt", "-Wall", "-Wextra", "-Wshadow", "-Werror", "-fmax-errors=5",
+	"-fno-strict-aliasing", "-fno-plt", "-mprfchw", "-Wall", "-Wextra", "-Wshadow", "-Werror", "-fmax-errors=5",
 	// HSA closes its tools at shutdown, and our wrappers must outlive that.
 	"-Wl,-z,nodelete,-z,now,-z,relro,-z,defs,-Bsymbolic-functions,--build-id=none",
 	// Before glibc 2.34 these hold functions that are now in libc.

@@ -73,6 +73,7 @@ HOT void *reserve(struct writer *writer, enum record_kind kind, size_t size, uin
     if (unlikely(writer->head + bytes > writer->limit) && !make_room(writer, bytes))
         return NULL;
     struct head *head = (struct head *)((char *)writer->ring + PAGE_BYTES + writer->head % RING_BYTES);
+    __builtin_prefetch((char *)head + 1024, 1); // the recorder's core read that line last
     *head = (struct head){kind, bytes / 8, value};
     return head;
 }

@@ -1,0 +1,50 @@
+package record
+
+import (
+	"unsafe"
+
+	"github.com/roclens/roclens/probe"
+	"github.com/roclens/roclens/trace"
+)
+
+// readCommon is the fast path for calls that succeeded, pushes and pops, which
+// a program can write tens of millions of in a second. It stops at the first
+// record that is anything else, or unusual in any way: that one is for handle.
+func (t *threadRing) readCommon(end uint64) {
+	const (
+		callBytes   = uint64(unsafe.Sizeof(probe.CallRecord{}))
+		markerBytes = uint64(unsafe.Sizeof(probe.MarkerRecord{}))
+	)
+	p, line, tail := t.p, t.p.clock.line, t.tail
+	for t.id != 0 && tail < end {
+		r := (*probe.CallRecord)(unsafe.Add(t.data, tail%probe.RingBytes)) // a marker is its first two fields
+		head, size := r.Head, 8*uint64(r.Head.Words)
+		time, onLine := line.at(int64(r.Start))
+		if !onLine || tail+size > t.head {
+			break
+		}
+		if head.Kind == probe.RecordCall && size == callBytes && int(head.Value) < len(p.hip) {
+			returned, onLine := line.at(int64(r.End))
+			if !onLine {
+				break
+			}
+			t.addCall(&p.hip[head.Value], time, returned)
+			t.lastCall = r.Start
+			tail += callBytes
+		} else if depth := len(t.nested); head.Kind == probe.RecordPop && size == markerBytes && depth > 0 && t.tooDeep == 0 {
+			open := &t.nested[depth-1]
+			added := next(&p.batch.Ranges)
+			added.Start, added.End, added.Thread, added.Name, added.Kind = open.start, time, t.id, open.name, trace.Nested
+			t.nested = t.nested[:depth-1]
+			tail += markerBytes
+		} else if head.Kind == probe.RecordPush && size == (markerBytes+uint64(head.Value)+7)&^7 && size <= probe.MaxRecordBytes && depth < maxOpenRanges {
+			name := p.texts.intern(unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(r), markerBytes)), head.Value))
+			open := next(&t.nested)
+			open.start, open.thread, open.name = time, t.id, name
+			tail += size
+		} else {
+			break
+		}
+	}
+	t.tail = tail
+}
