@@ -21,7 +21,7 @@ demo: roclens
 test: roclens
 	@scripts/setup hip test stacks
 	@$(MAKE) --no-print-directory -j2 programs
-	go test -count=1 ./...
+	RAPID_SEED=1 go test -count=1 ./...
 
 bench: roclens
 	@scripts/setup hip stacks

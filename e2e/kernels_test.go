@@ -106,9 +106,9 @@ func TestDispatchDetails(t *testing.T) {
 }
 
 // expectOwnThreads checks programs whose grids are (thread, its launch count).
-func expectOwnThreads(t *testing.T, rows []row) (tids map[uint32]int64) {
+func expectOwnThreads(t *testing.T, rows []row) {
 	t.Helper()
-	tids = map[uint32]int64{}
+	tids := map[uint32]int64{}
 	distinct := map[int64]bool{}
 	for _, r := range rows {
 		if strings.HasPrefix(r.Name, "__amd_rocclr_") {
@@ -120,7 +120,6 @@ func expectOwnThreads(t *testing.T, rows []row) (tids map[uint32]int64) {
 		}
 	}
 	expect(t, "launching threads", len(distinct), 8)
-	return tids
 }
 
 func TestEightThreads(t *testing.T) {

@@ -9,10 +9,14 @@ import "cmp"
 
 // An ID is a definition's place in its list of the Catalog, from 1. 0 is none, or unknown.
 type (
+	// A ProcessID is an ID in Catalog.Processes.
 	ProcessID int64
-	ThreadID  int64
-	GPUID     int64
-	KernelID  int64
+	// A ThreadID is an ID in Catalog.Threads.
+	ThreadID int64
+	// A GPUID is an ID in Catalog.GPUs.
+	GPUID int64
+	// A KernelID is an ID in Catalog.Kernels.
+	KernelID int64
 )
 
 // A Run is the recording as a whole.

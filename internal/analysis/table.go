@@ -36,7 +36,7 @@ type Cell struct {
 	Absent bool
 }
 
-// A Table's rows can be gone through once. Each is valid until the next.
+// A Table has rows that can be gone through once. Each is valid until the next.
 type Table struct {
 	Columns []Column
 	Rows    iter.Seq[[]Cell]

@@ -72,7 +72,7 @@ func CSV(w io.Writer, t analysis.Table) error {
 	var field bytes.Buffer
 	quoter := csv.NewWriter(&field)
 	d := dialect{quote: func(text string) []byte {
-		if text != "" && strings.Contains("=+-@\t\r", text[:1]) {
+		if strings.IndexAny(text, "=+-@\t\r") == 0 {
 			text = "'" + text
 		}
 		field.Reset()

@@ -58,8 +58,8 @@ func (c Call) respond(errno unix.Errno, flags uint32) {
 		errno int32
 		flags uint32
 	}{c.id, 0, -int32(errno), flags}
-	// Any other failure means that the caller was killed.
-	for c.listener.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response)) == unix.EINTR {
+	for interrupted := true; interrupted; { // any other failure means that the caller was killed
+		interrupted = c.listener.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response)) == unix.EINTR
 	}
 }
 
