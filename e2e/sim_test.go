@@ -27,7 +27,7 @@ func TestUnknownThingsAreErrors(t *testing.T) {
 		"unknown_packet":  "unknown AQL packet of type 4",
 		"unknown_builtin": "unknown built-in kernel __amd_rocclr_fromTheFuture",
 		"unknown_ioctl":   "unknown KFD ioctl 0x7e",
-		"unmapped_kernel": "no GPU memory is mapped at 0x1000",
+		"unmapped_kernel": "on address 0x1000",
 	} {
 		out := newShell(t, debian).try("roclens", "sim", "--", built("hsa_work"), name)
 		expect(t, name+" succeeded", out.status == 0, false)
@@ -42,7 +42,7 @@ func TestNeedsNoPrivileges(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer os.RemoveAll(dir)
-	sh.dir = dir
+	sh.dir, sh.env = dir, append(sh.env, "TMPDIR="+dir)
 	sh.run("sh", "-c", `cp "$@" . && chmod -R a+rwX .`, "sh", built("roclens"), debian.hip("pipeline"))
 	cmd := sh.command("./roclens", "record", "--sim", "-o", traceFile, "--", "./pipeline")
 	if os.Geteuid() == 0 {

@@ -1,9 +1,11 @@
 package cli
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,16 +16,15 @@ import (
 )
 
 type simFlags struct {
-	gpus       int
-	kernelTime string
-	ledger     string
-	force      bool
+	sim.Model
+	kernelTime, ledger string
+	force              bool
 }
 
-var defaultSimFlags = simFlags{gpus: 1}
+var defaultModel = sim.Model{GPUs: 1, KernelTime: -1}
 
 func simCommand(status *proctree.Status) *cobra.Command {
-	flags := defaultSimFlags
+	flags := &simFlags{Model: defaultModel}
 	cmd := &cobra.Command{
 		Use:   "sim [flags] -- PROGRAM [ARGUMENT...]",
 		Short: "Run a ROCm program on a virtual GPU",
@@ -31,52 +32,54 @@ func simCommand(status *proctree.Status) *cobra.Command {
 privileges. Copies and fills move real bytes. The program's own kernels are not
 executed: each only takes a modelled time, so their results are missing.`,
 		Example: "  roclens sim -- rocminfo\n  roclens sim --gpus 4 --ledger ran.jsonl -- roclens record -- ./app",
-		RunE: func(_ *cobra.Command, args []string) (err error) {
-			*status, err = flags.run(args)
-			return err
-		},
 	}
-	cmd.Flags().IntVar(&flags.gpus, "gpus", flags.gpus, fmt.Sprintf("the `number` of GPUs, from 1 to %d", sim.MaxGPUs))
-	cmd.Flags().StringVar(&flags.kernelTime, "kernel-time", "", "the `time` that each kernel takes, such as 50us (default: by its grid)")
-	cmd.Flags().StringVar(&flags.ledger, "ledger", "", "write each kernel, copy and fill that ran to this `file`, as JSON lines")
-	cmd.Flags().BoolVarP(&flags.force, "force", "f", false, "replace the ledger if it exists")
-	return runsProgram(cmd)
+	f := cmd.Flags()
+	f.IntVar(&flags.GPUs, "gpus", flags.GPUs, fmt.Sprintf("the `number` of GPUs, from 1 to %d", sim.MaxGPUs))
+	f.StringVar(&flags.kernelTime, "kernel-time", "", "the `time` that each kernel takes, such as 50us (default: by its grid)")
+	f.StringVar(&flags.ledger, "ledger", "", "write each kernel, copy and fill that ran to this `file`, as JSON lines")
+	f.BoolVarP(&flags.force, "force", "f", false, "replace the ledger if it exists")
+	f.StringSliceVar(&flags.Traps, "traps", nil, "be as awkward as hardware may be, in these `ways`: "+strings.Join(sim.TrapNames, ", "))
+	f.Uint64Var(&flags.Seed, "seed", 0, "the `number` that decides the traps' details")
+	f.StringVar(&flags.Hang, "hang", "", "kernels whose symbol contains this `text` never end")
+	f.StringVar(&flags.Fault, "fault", "", "kernels whose symbol contains this `text` have a memory fault")
+	return runsProgram(cmd, status, flags.run)
 }
 
-func (flags simFlags) options() (options sim.Options, err error) {
-	options = sim.Options{GPUs: flags.gpus, KernelTime: -1, Log: os.Stderr}
-	if flags.gpus < 1 || flags.gpus > sim.MaxGPUs {
-		return options, fmt.Errorf("--gpus must be from 1 to %d, not %d", sim.MaxGPUs, flags.gpus)
+func (flags *simFlags) check() (err error) {
+	if flags.GPUs < 1 || flags.GPUs > sim.MaxGPUs {
+		return fmt.Errorf("--gpus must be from 1 to %d, not %d", sim.MaxGPUs, flags.GPUs)
 	}
-	if flags.kernelTime != "" {
-		if options.KernelTime, err = time.ParseDuration(flags.kernelTime); err != nil || options.KernelTime < 0 || options.KernelTime > 24*time.Hour {
-			return options, fmt.Errorf("--kernel-time must be a time from 0 to 24h, such as 50us or 2ms, not %q", flags.kernelTime)
+	for _, trap := range flags.Traps {
+		if !slices.Contains(sim.TrapNames, trap) {
+			return fmt.Errorf("there is no trap %q; the traps are %s", trap, strings.Join(sim.TrapNames, ", "))
 		}
 	}
-	return options, nil
+	if flags.kernelTime != "" {
+		if flags.KernelTime, err = time.ParseDuration(flags.kernelTime); err != nil || flags.KernelTime < 0 || flags.KernelTime > 24*time.Hour {
+			return fmt.Errorf("--kernel-time must be a time from 0 to 24h, such as 50us or 2ms, not %q", flags.kernelTime)
+		}
+	}
+	return nil
 }
 
-func (flags simFlags) run(args []string) (proctree.Status, error) {
-	options, err := flags.options()
+func (flags *simFlags) run(program proctree.Program) (proctree.Status, error) {
+	if err := flags.check(); err != nil {
+		return 0, err
+	}
+	options, keepLedger := sim.Options{Model: flags.Model, Log: os.Stderr}, func() error { return nil }
+	if flags.ledger != "" {
+		ledger, err := outfile.Create(flags.ledger, flags.force, program.Path)
+		if err != nil {
+			return 0, err
+		}
+		defer ledger.Discard()
+		options.Ledger, keepLedger = ledger, ledger.Keep
+	}
+	machine := sim.New(options)
+	tree, err := machine.Start(program, os.Environ())
 	if err != nil {
 		return 0, err
 	}
-	program, err := proctree.Find(args)
-	if err != nil {
-		return 0, err
-	}
-	if flags.ledger == "" {
-		return sim.Run(program, options)
-	}
-	ledger, err := outfile.Create(flags.ledger, flags.force, program.Path)
-	if err != nil {
-		return 0, err
-	}
-	defer ledger.Discard()
-	options.Ledger = ledger
-	status, err := sim.Run(program, options)
-	if err == nil || errors.Is(err, sim.ErrUnsupported) {
-		err = errors.Join(err, ledger.Keep(), ledger.Close())
-	}
-	return status, err
+	<-tree.Done
+	return tree.Status, cmp.Or(machine.Finish(), keepLedger())
 }

@@ -16,7 +16,7 @@ import (
 
 // servePath answers open, stat and access for the drivers' files, and leaves
 // all other paths to the kernel.
-func (m *machine) servePath(call seccomp.Call) {
+func (m *Machine) servePath(call seccomp.Call) {
 	args := call.Args[:]
 	if call.Number == unix.SYS_OPENAT || call.Number == unix.SYS_NEWFSTATAT {
 		args = args[1:] // our paths are absolute
@@ -50,14 +50,14 @@ func (m *machine) servePath(call seccomp.Call) {
 }
 
 // redirect returns the real file that stands for a path, or "" if it is not ours.
-func (m *machine) redirect(path string) (target string, isNode bool) {
+func (m *Machine) redirect(path string) (target string, isNode bool) {
 	minor, err := strconv.Atoi(strings.TrimPrefix(path, "/dev/dri/renderD"))
 	gpu := minor - driver.FirstRenderMinor
-	if path == "/dev/kfd" || err == nil && path[0] == '/' && gpu >= 0 && gpu < m.gpus {
+	if path == "/dev/kfd" || err == nil && path[0] == '/' && gpu >= 0 && gpu < m.options.GPUs {
 		return "/dev/null", true // a character device, for stat
 	}
 	for prefix, name := range driver.Redirects {
-		if rest, ok := strings.CutPrefix(path, prefix); ok && (rest == "" || rest[0] == '/') {
+		if rest, ok := strings.CutPrefix(path, prefix); ok && m.files != "" && (rest == "" || rest[0] == '/') {
 			return filepath.Join(m.files, name, filepath.Clean("/"+rest)), false
 		}
 	}

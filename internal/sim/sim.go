@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -24,11 +23,15 @@ import (
 // MaxGPUs is the most GPUs that a run can have.
 const MaxGPUs = driver.MaxGPUs
 
+// Model is how the GPUs behave.
+type Model = device.Model
+
+// TrapNames lists the ways in which the GPUs can be awkward.
+var TrapNames = device.TrapNames
+
 // Options describe the virtual machine.
 type Options struct {
-	GPUs int
-	// KernelTime is how long each kernel takes. If negative, the time follows from its grid.
-	KernelTime time.Duration
+	Model
 	// Ledger, if not nil, gets a line of JSON for each kernel, copy and fill.
 	Ledger io.Writer
 	// Log gets the notice that kernels are not executed, and a line for each thing that the virtual GPU cannot do.
@@ -46,75 +49,75 @@ var environment = []string{
 	"ROCLENS_SIM=1",
 }
 
-type machine struct {
-	gpus   int
-	files  string
-	driver *driver.Driver
+// A Machine runs one program on virtual GPUs.
+type Machine struct {
+	options Options
+	ledger  *device.Ledger
+	driver  *driver.Driver
+	files   string
 
 	mu       sync.Mutex
-	log      io.Writer
 	reported map[string]bool
 }
 
-// Run runs the program on the virtual GPUs until it and all its descendants
-// have ended: without us, they could not even open a file.
-func Run(program proctree.Program, options Options) (proctree.Status, error) {
-	files, err := os.MkdirTemp("", "roclens-sim-")
-	if err != nil {
-		return 0, err
-	}
-	defer os.RemoveAll(files)
-	if err := driver.WriteFiles(files, options.GPUs); err != nil {
-		return 0, err
-	}
-	config := device.Config{GPUs: options.GPUs, KernelTime: options.KernelTime}
+// New returns a Machine that is not running yet.
+func New(options Options) *Machine {
+	m := &Machine{options: options, reported: map[string]bool{}}
 	if options.Ledger != nil {
-		config.Ledger = device.NewLedger(options.Ledger)
+		m.ledger = device.NewLedger(options.Ledger)
 	}
-	m := &machine{gpus: options.GPUs, files: files, log: options.Log, reported: map[string]bool{}}
-	m.driver = driver.New(config, m.report)
-
-	fmt.Fprintln(options.Log, "roclens sim: virtual GPU: kernels take a modelled time and are not executed")
-	tree, err := m.start(program)
-	if err != nil {
-		return 0, err
-	}
-	<-tree.Done
-	m.driver.Close()
-	if err := config.Ledger.Flush(); err != nil {
-		return tree.Status, fmt.Errorf("writing the ledger: %w", err)
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if len(m.reported) > 0 {
-		return tree.Status, ErrUnsupported
-	}
-	return tree.Status, nil
+	m.driver = driver.New(device.Config{Model: options.Model, Ledger: m.ledger}, m.report)
+	return m
 }
 
-// start forks the program from a thread of its own, which passes its seccomp
-// filter on and is then thrown away.
-func (m *machine) start(program proctree.Program) (tree *proctree.Tree, err error) {
-	env := os.Environ()
+// Start starts the program. The Machine serves it and all its descendants to
+// their end: without it, they could not even open a file.
+func (m *Machine) Start(program proctree.Program, env []string) (tree *proctree.Tree, err error) {
 	for _, setting := range environment {
 		name, _, _ := strings.Cut(setting, "=")
 		env = append(slices.DeleteFunc(env, func(s string) bool { return strings.HasPrefix(s, name+"=") }), setting)
 	}
+	fmt.Fprintln(m.options.Log, "roclens sim: virtual GPU: kernels take a modelled time and are not executed")
+	// The program inherits its filter from a thread that is then thrown away.
+	var listener *seccomp.Listener
 	started := make(chan struct{})
 	go func() {
 		defer close(started)
 		runtime.LockOSThread()
-		var listener *seccomp.Listener
 		if listener, err = seccomp.Install([2]byte{driver.TypeKFD, driver.TypeDRM}); err == nil {
-			go m.serve(listener)
 			tree, err = program.Start(env)
 		}
 	}()
-	<-started
-	return tree, err
+	if <-started; err != nil {
+		return nil, err
+	}
+	// By now a kill of the job no longer reaches us, so these files will be removed.
+	if m.files, err = os.MkdirTemp("", "roclens-sim-"); err == nil {
+		tree.AtEnd(func() { _ = os.RemoveAll(m.files) })
+		err = driver.WriteFiles(m.files, m.options.GPUs)
+	}
+	if err != nil {
+		m.report(os.Getpid(), err)
+	}
+	go m.serve(listener)
+	return tree, nil
 }
 
-func (m *machine) serve(listener *seccomp.Listener) {
+// Finish writes out the ledger. It returns ErrUnsupported if the run cannot be trusted.
+func (m *Machine) Finish() error {
+	m.driver.CloseEnded()
+	if err := m.ledger.Flush(); err != nil {
+		return fmt.Errorf("writing the ledger: %w", err)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if len(m.reported) > 0 {
+		return ErrUnsupported
+	}
+	return nil
+}
+
+func (m *Machine) serve(listener *seccomp.Listener) {
 	driver.RunPromptly()
 	for {
 		call, err := listener.Next()
@@ -132,11 +135,11 @@ func (m *machine) serve(listener *seccomp.Listener) {
 	}
 }
 
-func (m *machine) report(pid int, err error) {
+func (m *Machine) report(pid int, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if !m.reported[err.Error()] {
 		m.reported[err.Error()] = true
-		fmt.Fprintf(m.log, "roclens sim: process %d: %v\n", pid, err)
+		fmt.Fprintf(m.options.Log, "roclens sim: process %d: %v\n", pid, err)
 	}
 }

@@ -1,77 +1,45 @@
 package device
 
-import "sync/atomic"
-
-// Packet types of the HSA specification, and AMD's formats of the vendor type.
-const (
-	packetVendor     = 0
-	packetInvalid    = 1
-	packetDispatch   = 2
-	packetBarrierAnd = 3
-	packetBarrierOr  = 5
-
-	formatPM4          = 1
-	formatBarrierValue = 2
-
-	packetSize = 64
+import (
+	"slices"
+	"sync/atomic"
 )
 
-type packet [packetSize / 8]uint64
-
-func (p *packet) kind() uint8              { return uint8(p[0]) }
-func (p *packet) vendorFormat() uint8      { return uint8(p[0] >> 16) }
-func (p *packet) completionSignal() uint64 { return p[7] }
-
-type dispatchPacket struct {
-	_, _          uint16
-	Workgroup     [3]uint16
-	_             uint16
-	Grid          [3]uint32
-	_, _          uint32
-	Kernel, Args  uint64
-	_, Completion uint64
-}
-
-// signal is amd_signal_t.
-type signal struct {
-	_          int64
-	Value      atomic.Int64
-	Mailbox    uint64
-	EventID, _ uint32
-	Start, End atomic.Uint64
-}
-
-func (d *Device) signal(handle uint64) *signal { return View[signal](d.memory.shared(handle, 64)) }
-
-// aqlState is the packet processor of one queue. It runs one packet at a time.
+// aqlState is the packet processor of one queue.
 type aqlState struct {
 	// The packets before validEnd were all complete at validAt. They run back
 	// to back from then on, however late the host schedules this model.
 	validEnd uint64
 	validAt  int64
 
-	running bool
-	packet  packet
-	start   int64
-	kernel  *kernel
-	did     transfer
+	running   []job // one at a time, but for the overlap trap
+	lastStart int64
+}
+
+// A job is a packet that has left the ring.
+type job struct {
+	packet     packet
+	start, end int64
+	kernel     *kernel
+	did        transfer
+	unstamped  bool
 }
 
 func (d *Device) runAQL(q *Queue) (worked bool) {
-	if !q.aql.running && q.read >= q.limit {
+	if len(q.aql.running) == 0 && q.read >= q.limit {
 		return false
 	}
 	ring := d.memory.shared(q.Ring, q.RingSize)
 	const fairShare = 64
 	for range fairShare {
-		if !q.aql.running && !d.launch(q, ring) {
+		if launched, completed := d.launch(q, ring), d.completeNext(q); !launched && !completed {
 			break
 		}
-		if Now() < q.clock {
-			break
-		}
-		d.complete(q)
 		worked = true
+	}
+	// The specification lets the read pointer lag, so long as it catches up.
+	if worked && d.config.has(trapEager) {
+		d.memory.word(q.ReadPointer).Store(q.read)
 	}
 	return worked
 }
@@ -91,26 +59,46 @@ func (d *Device) launch(q *Queue, ring []byte) bool {
 		}
 		s.validAt = Now()
 	}
-	s.packet, s.kernel, s.did = *View[packet](slot(ring, q.read)), nil, transfer{}
-	s.start = max(q.clock, s.validAt)
-	end, ready := d.begin(s)
-	if !ready {
+	next := View[packet](slot(ring, q.read))
+	const mostAtOnce = 4
+	if len(s.running) > 0 && (!d.mayOverlap(next) || len(s.running) == mostAtOnce || s.running[len(s.running)-1].kernel == nil) {
 		return false
 	}
-	q.clock, s.running = end, true
+	s.running = append(s.running, job{packet: *next, start: max(q.clock, s.validAt)})
+	j := &s.running[len(s.running)-1]
+	if !d.begin(s, j) {
+		s.running = s.running[:len(s.running)-1]
+		return false
+	}
 	d.packets++
+	s.lastStart = j.start
 	View[atomic.Uint32](slot(ring, q.read)).Store(packetInvalid)
-	q.read++
-	d.memory.word(q.ReadPointer).Store(q.read)
+	if q.read++; !d.config.has(trapEager) {
+		d.memory.word(q.ReadPointer).Store(q.read)
+	} else if done := d.stampedSignal(q, j); done != nil {
+		done.Start.Store(d.config.Ticks(q.GPU, j.start))
+	}
 	return true
 }
 
-// begin carries out the packet and returns when it ends, unless it must wait.
-func (d *Device) begin(s *aqlState) (end int64, ready bool) {
-	p := &s.packet
+func (d *Device) mayOverlap(p *packet) bool {
+	return d.config.has(trapOverlap) && p.kind() == packetDispatch && !p.waitsForEarlier()
+}
+
+// begin carries out the packet and sets when it ends, unless it must wait.
+func (d *Device) begin(s *aqlState, j *job) (ready bool) {
+	p := &j.packet
 	switch {
 	case p.kind() == packetDispatch:
-		return d.dispatch(s)
+		return d.dispatch(s, j)
+	case p.isExtendedDispatch():
+		if dependency := p[6]; dependency != 0 {
+			if d.signal(dependency).Value.Load() != 0 {
+				return false
+			}
+			j.start = max(j.start, Now())
+		}
+		return d.dispatch(s, j)
 	case p.kind() == packetBarrierAnd, p.kind() == packetBarrierOr:
 		ready = d.dependenciesMet(p)
 	case p.kind() == packetVendor && p.vendorFormat() == formatBarrierValue:
@@ -124,94 +112,81 @@ func (d *Device) begin(s *aqlState) (end int64, ready bool) {
 		raise("unknown AQL packet of type %d", p.kind())
 	}
 	// What the packet waited for may have happened at any time up to now.
-	s.start = max(s.start, Now())
-	return s.start + TickNS, ready
+	j.start = max(j.start, Now())
+	j.end = j.start + TickNS
+	return ready
 }
 
-func (d *Device) dependenciesMet(p *packet) bool {
-	waiting, met := 0, 0
-	for _, handle := range p[1:6] {
-		switch {
-		case handle == 0:
-		case d.signal(handle).Value.Load() == 0:
-			met++
-		default:
-			waiting++
-		}
+func (d *Device) dispatch(s *aqlState, j *job) (ready bool) {
+	p := View[dispatchPacket](Bytes(&j.packet))
+	j.kernel = d.kernelAt(p.Kernel)
+	if j.kernel.builtin != nil {
+		j.start = max(j.start, Now())
+		j.did, ready = j.kernel.builtin(launch{&d.memory, p.Args, j.kernel.argOffsets})
+		j.end = max(j.start+TickNS, Now())
+		return ready
 	}
-	return waiting == 0 || p.kind() == packetBarrierOr && met > 0
+	duration := d.config.modelledTime(j.packet.grid())
+	if d.mayOverlap(&j.packet) {
+		duration *= 1 + d.random.Int64N(8)
+	}
+	j.end = j.start + duration
+	if d.config.has(trapOverlap) { // a real kernel's start is stamped up to 600 ns before the last one's end
+		j.start = max(j.start-d.random.Int64N(600/TickNS+1)*TickNS, s.validAt, s.lastStart)
+	}
+	j.unstamped = d.config.has(trapStale) && d.random.IntN(50) == 0
+	if matches(d.config.Hang, j.kernel.name) {
+		j.end = Never
+	}
+	if matches(d.config.Fault, j.kernel.name) {
+		const unmapped = 0xbad000
+		d.memory.fault(unmapped)
+	}
+	return true
 }
 
-func (d *Device) valueReached(p *packet) bool {
-	handle, reference, mask, condition := p[1], int64(p[2]), int64(p[3]), uint32(p[4])
-	if handle == 0 {
-		return true
-	}
-	value := d.signal(handle).Value.Load() & mask
-	outcomes := [...]bool{value == reference, value != reference, value < reference, value >= reference}
-	if int(condition) >= len(outcomes) {
-		raise("unknown condition %d in a barrier-value packet", condition)
-	}
-	return outcomes[condition]
-}
-
-// runPM4 follows the packet's jump to a command buffer. The one command that
-// the runtimes send is the cache flush after they have loaded code.
-func (d *Device) runPM4(p *packet) {
-	const acquireMem = 0x58
-	jump := View[[5]uint32](Bytes(p))
-	address, words := uint64(jump[3]&0xffff)<<32|uint64(jump[2]&^3), uint64(jump[4]&0xfffff)
-	for i := uint64(0); i < words; {
-		header := d.memory.dword(address + 4*i).Load()
-		if opcode := uint8(header >> 8); opcode != acquireMem {
-			raise("unknown PM4 command %#02x", opcode)
-		}
-		i += uint64(header>>16&0x3fff) + 2
-	}
-	clear(d.kernels)
-}
-
-func (d *Device) dispatch(s *aqlState) (end int64, ready bool) {
-	p := View[dispatchPacket](Bytes(&s.packet))
-	s.kernel = d.kernelAt(p.Kernel)
-	if s.kernel.builtin == nil {
-		return s.start + d.modelledTime(p), true
-	}
-	s.start = max(s.start, Now())
-	s.did, ready = s.kernel.builtin(launch{&d.memory, p.Args, s.kernel.argOffsets})
-	return max(s.start+TickNS, Now()), ready
-}
-
-// modelledTime stands in for running a kernel: a fixed cost, and a cost for
-// each work-item that is about that of moving 12 bytes at 1.2 TB/s.
-func (d *Device) modelledTime(p *dispatchPacket) int64 {
-	ns := int64(d.config.KernelTime)
-	if ns < 0 {
-		const fixedNS, itemsPerNS, longestNS = 2000, 100, 10e9
-		items := float64(p.Grid[0]) * float64(p.Grid[1]) * float64(p.Grid[2])
-		ns = fixedNS + int64(min(items/itemsPerNS, longestNS))
-	}
-	return max(ns/TickNS, 1) * TickNS
-}
-
-func (d *Device) complete(q *Queue) {
-	s := &q.aql
-	s.running = false
-	if s.kernel != nil && d.config.Ledger != nil {
-		d.logDispatch(q)
-	}
-	handle := s.packet.completionSignal()
-	if handle == 0 {
-		return
-	}
-	done := d.signal(handle)
+// stampedSignal returns the job's signal, if the GPU is to write times to it.
+func (d *Device) stampedSignal(q *Queue, j *job) *signal {
 	// amd_queue_t.queue_properties lies at a fixed distance from the read pointer.
 	const properties, profiling = 52, 1 << 3
-	if d.memory.dword(q.ReadPointer+properties).Load()&profiling != 0 {
-		done.Start.Store(Ticks(q.GPU, s.start))
-		done.End.Store(Ticks(q.GPU, q.clock))
+	if j.packet.completionSignal() == 0 || j.unstamped || d.memory.dword(q.ReadPointer+properties).Load()&profiling == 0 {
+		return nil
+	}
+	return d.signal(j.packet.completionSignal())
+}
+
+// completeNext finishes the job that ends first, if its time has come.
+func (d *Device) completeNext(q *Queue) bool {
+	running, first := q.aql.running, 0
+	for i := range running {
+		if running[i].end < running[first].end {
+			first = i
+		}
+	}
+	if len(running) == 0 || Now() < running[first].end {
+		return false
+	}
+	d.complete(q, &running[first])
+	q.clock = max(q.clock, running[first].end)
+	q.aql.running = slices.Delete(running, first, first+1)
+	return true
+}
+
+func (d *Device) complete(q *Queue, j *job) {
+	if j.kernel != nil && d.config.Ledger != nil {
+		d.logDispatch(q, j)
+	}
+	if j.packet.completionSignal() == 0 {
+		return
+	}
+	if done := d.stampedSignal(q, j); done != nil {
+		if !d.config.has(trapEager) {
+			done.Start.Store(d.config.Ticks(q.GPU, j.start))
+		}
+		done.End.Store(d.config.Ticks(q.GPU, j.end))
 	}
 	// The program may destroy the signal as soon as its value changes.
+	done := d.signal(j.packet.completionSignal())
 	mailbox, eventID := done.Mailbox, done.EventID
 	done.Value.Add(-1)
 	if mailbox != 0 {
@@ -220,15 +195,14 @@ func (d *Device) complete(q *Queue) {
 	}
 }
 
-func (d *Device) logDispatch(q *Queue) {
-	s := &q.aql
-	if s.kernel.name == "" {
-		d.logTransfer(q, "shader", s.did, s.start)
+func (d *Device) logDispatch(q *Queue, j *job) {
+	if j.kernel.name == "" {
+		d.logTransfer(q, "shader", j.did, j.start, j.end)
 		return
 	}
-	p := View[dispatchPacket](Bytes(&s.packet))
-	e := d.entry(q, KindKernel, s.start)
-	e.Name, e.Grid, e.Workgroup = s.kernel.name, p.Grid, p.Workgroup
+	e := d.entry(q, KindKernel, j.start, j.end)
+	e.Name, e.Grid, e.Workgroup = j.kernel.name, j.packet.grid(), View[dispatchPacket](Bytes(&j.packet)).Workgroup
+	e.Unstamped = j.unstamped
 	d.config.Ledger.add(e)
-	d.logTransfer(q, "kernel", s.did, s.start)
+	d.logTransfer(q, "kernel", j.did, j.start, j.end)
 }

@@ -1,6 +1,7 @@
 package device
 
 import (
+	"math"
 	"sync"
 	"time"
 
@@ -25,4 +26,13 @@ func Now() int64 { return (startedNS() + int64(time.Since(started))) / TickNS * 
 
 // Ticks is what a GPU's clock shows at a time. Each GPU counts from its own
 // origin, so a tool that does not convert ticks, or mixes up GPUs, is far off.
-func Ticks(gpu int, ns int64) uint64 { return uint64(ns/TickNS) + uint64(gpu+1)<<40 }
+func (m *Model) Ticks(gpu int, ns int64) uint64 {
+	origin := uint64(gpu+1) << 40
+	if !m.has(trapDrift) {
+		return origin + uint64(ns/TickNS)
+	}
+	// Up to 100 parts in a million off, and wandering by a further 1 over some seconds.
+	drift := float64(int64((m.Seed+uint64(gpu)+1)*0x9e3779b97f4a7c15)) / math.MaxInt64 * 100e-6
+	since := float64(ns - startedNS())
+	return origin + uint64((since*(1+drift)+1e3*math.Sin(since/1e9+float64(gpu))+1e9)/TickNS)
+}

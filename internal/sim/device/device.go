@@ -4,9 +4,9 @@ package device
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"sync/atomic"
-	"time"
 )
 
 // Never is the time at which a device with nothing running needs its next Step.
@@ -14,10 +14,8 @@ const Never = math.MaxInt64
 
 // Config is what the devices of all processes have in common.
 type Config struct {
-	GPUs int
-	// KernelTime is how long each kernel takes. If negative, the time follows from its grid.
-	KernelTime time.Duration
-	Ledger     *Ledger
+	Model
+	Ledger *Ledger
 }
 
 // A Device is the GPUs' state for one process. It is not safe for concurrent use.
@@ -29,12 +27,15 @@ type Device struct {
 	queues    []*Queue
 	kernels   map[uint64]*kernel // by descriptor address
 
+	random  *rand.Rand
+	stopped bool
+
 	queuesMade, packets, interrupts int
 }
 
 // New returns the device for a process. It calls interrupt when a GPU raises one.
 func New(config Config, pid int, interrupt func(eventID uint32)) *Device {
-	return &Device{config: config, pid: pid, interrupt: interrupt,
+	return &Device{config: config, pid: pid, interrupt: interrupt, random: rand.New(rand.NewPCG(config.Seed, 0)),
 		memory: memory{host: Remote(pid)}, kernels: map[uint64]*kernel{}}
 }
 
@@ -57,7 +58,7 @@ type Queue struct {
 
 	number      int
 	read, limit uint64 // packets (AQL) or bytes (SDMA); neither ever wraps
-	clock       int64  // when the queue is free for its next packet
+	clock       int64  // when the last packet that has finished ended
 	aql         aqlState
 }
 
@@ -78,21 +79,24 @@ func (d *Device) RemoveQueue(q *Queue) {
 }
 
 // Step does the work that is due. It reports whether there was any, and when a
-// running kernel will next end. After an error the device must not be used.
+// running kernel will next end. After an error the device does nothing more.
 func (d *Device) Step() (worked bool, next int64, err error) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
 		case fault:
-			err = r.error
+			err, d.stopped = r.error, true
 		default:
 			panic(r)
 		}
 	}()
 	next = Never
 	for _, q := range d.queues {
+		if d.memory.gpu = q.GPU; d.stopped {
+			break
+		}
 		// Producers can ring out of order, so the write pointer counts, not the doorbell's value.
-		if q.Doorbell.Load() != silent {
+		if q.Doorbell.Load() != silent || !q.SDMA && d.config.has(trapEager) {
 			q.Doorbell.Swap(silent)
 			q.limit = d.memory.word(q.WritePointer).Load()
 		}
@@ -101,8 +105,8 @@ func (d *Device) Step() (worked bool, next int64, err error) {
 			continue
 		}
 		worked = d.runAQL(q) || worked
-		if q.aql.running {
-			next = min(next, q.clock)
+		for i := range q.aql.running {
+			next = min(next, q.aql.running[i].end)
 		}
 	}
 	return worked, next, nil
@@ -118,14 +122,13 @@ func (d *Device) raiseInterrupt(eventID uint32) {
 	d.interrupt(eventID)
 }
 
-func (d *Device) entry(q *Queue, kind string, start int64) Entry {
-	return Entry{Kind: kind, PID: d.pid, GPU: q.GPU, Queue: q.number, Start: start, End: q.clock}
+func (d *Device) entry(q *Queue, kind string, start, end int64) Entry {
+	return Entry{Kind: kind, PID: d.pid, GPU: q.GPU, Queue: q.number, Start: start, End: end}
 }
 
-// logTransfer enters a copy or fill that ends at the queue's clock.
-func (d *Device) logTransfer(q *Queue, engine string, t transfer, start int64) {
+func (d *Device) logTransfer(q *Queue, engine string, t transfer, start, end int64) {
 	if t.kind != "" {
-		e := d.entry(q, t.kind, start)
+		e := d.entry(q, t.kind, start, end)
 		e.Engine, e.Bytes = engine, t.bytes
 		d.config.Ledger.add(e)
 	}

@@ -16,8 +16,8 @@ const guard = 0x100
 // runPackets returns the buffer's data after one step.
 func runPackets(sdma bool, packets []byte) ([]byte, error) {
 	memory := make([]byte, 0x2000, 0x2000+guard)
-	d := New(Config{GPUs: 1}, -1, func(uint32) {})
-	d.Map(&Buffer{Address: base, Size: uint64(len(memory)), Shared: memory})
+	d := New(Config{}, -1, func(uint32) {})
+	d.Map(&Buffer{Address: base, Size: uint64(len(memory)), Shared: memory, OpenTo: [MaxGPUs]bool{true}})
 	q := &Queue{SDMA: sdma, Ring: ring, RingSize: 0x400, ReadPointer: base, WritePointer: base + 8, Doorbell: new(atomic.Uint64)}
 	d.AddQueue(q)
 	written := uint64(copy(memory[ring-base:][:q.RingSize], packets))
@@ -52,8 +52,8 @@ func TestUnknownPacketsAreErrors(t *testing.T) {
 		packets []byte
 	}{
 		"unknown SDMA packet with header 0x00000011": {true, dwords(17)},
-		"no GPU memory is mapped at 0x40":            {true, dwords(sdmaCopy, 7, 0, 0x40, 0, data, 0)},
-		"unknown AQL vendor packet of format 3":      {false, aql(3 << 16)},
+		"GPU 0 has no memory mapped at 0x40":         {true, dwords(sdmaCopy, 7, 0, 0x40, 0, data, 0)},
+		"unknown AQL vendor packet of format 9":      {false, aql(9 << 16)},
 		"unknown PM4 command 0x00":                   {false, aql(formatPM4<<16, 0, data, 0, 2)},
 	} {
 		if _, err := runPackets(test.sdma, test.packets); err == nil || !strings.Contains(err.Error(), message) {

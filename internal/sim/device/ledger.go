@@ -28,6 +28,8 @@ type Entry struct {
 	Name      string    `json:"name,omitzero"`
 	Grid      [3]uint32 `json:"grid,omitzero"`
 	Workgroup [3]uint16 `json:"workgroup,omitzero"`
+	// Unstamped says that the stale trap kept the kernel's times from its signal.
+	Unstamped bool `json:"unstamped,omitzero"`
 
 	// Engine is "sdma", "kernel" (one of HIP's) or "shader" (one of HSA's, which have no name).
 	Engine string `json:"engine,omitzero"`

@@ -15,16 +15,30 @@ type Buffer struct {
 	// the buffer is the program's own memory at HostAddress.
 	Shared      []byte
 	HostAddress uint64
+	OpenTo      [MaxGPUs]bool
 }
 
 // memory is the address space that a process's GPUs share.
 type memory struct {
 	host    Remote
+	gpu     int       // that is using it
 	buffers []*Buffer // sorted by address
 }
 
 // A fault stops the device. It is raised by panic and becomes Step's error.
 type fault struct{ error }
+
+// A MemoryFault is a GPU's access to memory that is not mapped for it.
+type MemoryFault struct {
+	GPU     int
+	Address uint64
+}
+
+func (f *MemoryFault) Error() string {
+	return fmt.Sprintf("memory fault: GPU %d has no memory mapped at %#x", f.GPU, f.Address)
+}
+
+func (m *memory) fault(address uint64) { panic(fault{&MemoryFault{m.gpu, address}}) }
 
 func raise(format string, args ...any) { panic(fault{fmt.Errorf(format, args...)}) }
 
@@ -46,8 +60,8 @@ func (m *memory) remove(b *Buffer) {
 // find returns the buffer that holds the address, and the offset in it.
 func (m *memory) find(address uint64) (*Buffer, uint64) {
 	i := m.after(address) - 1
-	if i < 0 || address-m.buffers[i].Address >= m.buffers[i].Size {
-		raise("memory fault: no GPU memory is mapped at %#x", address)
+	if i < 0 || address-m.buffers[i].Address >= m.buffers[i].Size || !m.buffers[i].OpenTo[m.gpu] {
+		m.fault(address)
 	}
 	return m.buffers[i], address - m.buffers[i].Address
 }
@@ -59,7 +73,7 @@ func (m *memory) shared(address, size uint64) []byte {
 		raise("a queue, signal or kernel argument at %#x is in the program's private memory, which this GPU can only copy", address)
 	}
 	if size > b.Size-offset {
-		raise("memory fault: %d bytes at %#x run past the end of their buffer", size, address)
+		m.fault(b.Address + b.Size)
 	}
 	return b.Shared[offset : offset+size]
 }
@@ -84,7 +98,7 @@ func (m *memory) load(address, size uint64) []byte {
 	}
 	data := make([]byte, min(size, piece))
 	if m.host.Read(b.HostAddress+offset, data) != len(data) {
-		raise("memory fault: the host memory behind %#x cannot be read", address)
+		m.fault(address)
 	}
 	return data
 }
@@ -96,7 +110,7 @@ func (m *memory) store(address uint64, data []byte) {
 		if b.Shared != nil {
 			copy(b.Shared[offset:], data[:size])
 		} else if m.host.Write(b.HostAddress+offset, data[:size]) != int(size) {
-			raise("memory fault: the host memory behind %#x cannot be written", address)
+			m.fault(address)
 		}
 		address, data = address+size, data[size:]
 	}

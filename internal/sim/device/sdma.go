@@ -54,7 +54,7 @@ func (d *Device) runSDMAPacket(q *Queue, p sdmaPacket) uint64 {
 	moved := func(t transfer) {
 		start := q.clock
 		q.clock = max(start+TickNS, Now())
-		d.logTransfer(q, "sdma", t, start)
+		d.logTransfer(q, "sdma", t, start, q.clock)
 	}
 	switch p.bits(0, 0, 16) {
 	case sdmaNop:
@@ -101,7 +101,7 @@ func (d *Device) runSDMAPacket(q *Queue, p sdmaPacket) uint64 {
 		m.word(p.qword(1)).Add(p.qword(3))
 		return 8
 	case sdmaTimestamp:
-		m.word(p.qword(1)).Store(Ticks(q.GPU, q.clock))
+		m.word(p.qword(1)).Store(d.config.Ticks(q.GPU, q.clock))
 		return 3
 	}
 	raise("unknown SDMA packet with header %#08x", p.dword(0))

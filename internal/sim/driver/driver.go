@@ -4,7 +4,9 @@ package driver
 
 import (
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -63,19 +65,15 @@ func (d *Driver) Ioctl(call seccomp.Call) {
 	}
 }
 
-// Close ends the devices of the processes that remain.
-func (d *Driver) Close() {
-	for {
-		d.mu.Lock()
-		var remaining *process
-		for _, remaining = range d.byThread {
-			break
+// CloseEnded closes the devices of processes that have ended, without waiting for them to notice.
+func (d *Driver) CloseEnded() {
+	d.mu.Lock()
+	processes := slices.Collect(maps.Values(d.byThread))
+	d.mu.Unlock()
+	for _, p := range processes {
+		if !p.alive() {
+			p.close()
 		}
-		d.mu.Unlock()
-		if remaining == nil {
-			return
-		}
-		remaining.close()
 	}
 }
 

@@ -22,6 +22,8 @@ type events struct {
 
 type event struct {
 	autoReset, isSignal, latched bool
+	isMemory                     bool
+	fault                        *device.MemoryFault
 	age                          uint64 // grows each time that the event fires
 	waiters                      map[*waiter]struct{}
 }
@@ -42,7 +44,7 @@ func (e *events) mailbox(id uint32) *atomic.Uint64 {
 }
 
 func (p *process) createEvent(r *request) unix.Errno {
-	const signalType, debugType = 0, 5
+	const signalType, debugType, memoryType = 0, 5, 8
 	a := argument[struct {
 		Page                                       uint64
 		Trigger, Type, AutoReset, _, ID, SlotIndex uint32
@@ -50,7 +52,7 @@ func (p *process) createEvent(r *request) unix.Errno {
 	if page := p.allocations.byHandle[a.Page]; page != nil {
 		p.events.page = page
 	}
-	e := &event{autoReset: a.AutoReset != 0, isSignal: a.Type == signalType || a.Type == debugType, age: 1, waiters: map[*waiter]struct{}{}}
+	e := &event{autoReset: a.AutoReset != 0, isSignal: a.Type == signalType || a.Type == debugType, isMemory: a.Type == memoryType, age: 1, waiters: map[*waiter]struct{}{}}
 	id, end := uint32(signalEvents), uint32(2*signalEvents)
 	if e.isSignal {
 		id, end = 1, signalEvents
@@ -104,6 +106,17 @@ func (p *process) interrupt(id uint32) {
 	}
 }
 
+// memoryFault tells the runtime of a fault, and reports whether it was listening.
+func (p *process) memoryFault(fault *device.MemoryFault) (told bool) {
+	for _, e := range p.events.byID[signalEvents:] {
+		if e != nil && e.isMemory {
+			e.fault, told = fault, true
+			e.fire()
+		}
+	}
+	return told
+}
+
 // The results of a wait.
 const (
 	waitComplete = iota
@@ -118,9 +131,11 @@ type waitArgs struct {
 
 // eventData is struct kfd_event_data.
 type eventData struct {
-	LastAge uint64
-	_       [4]uint64
-	ID, _   uint32
+	LastAge    uint64 // of a signal event; a memory event has its reasons here, "not present" first
+	_, Address uint64
+	GPUID, _   uint32
+	_          uint64
+	ID, _      uint32
 }
 
 const eventDataSize = 48
@@ -200,6 +215,9 @@ func (w *waiter) finishIfFired() bool {
 	for i, e := range w.events {
 		if e.isSignal && w.entry(i).LastAge != 0 && e.age != w.ages[i] {
 			w.entry(i).LastAge = e.age
+		}
+		if e.fault != nil {
+			*w.entry(i) = eventData{LastAge: 1, Address: e.fault.Address, GPUID: uint32(firstGPUID + e.fault.GPU), ID: w.entry(i).ID}
 		}
 	}
 	w.caller.Write(a.Events, w.data)

@@ -34,6 +34,8 @@ const (
 	ioctlAllocQueueGWS     = 0x1e
 	ioctlSetXnackMode      = 0x21
 	ioctlAvailableMemory   = 0x23
+	ioctlRuntimeEnable     = 0x25
+	ioctlDebugTrap         = 0x26
 	ioctlOldDebugTrap      = 0x82
 )
 
@@ -72,8 +74,8 @@ func (p *process) kfd(r *request) unix.Errno {
 	case ioctlSetMemoryPolicy, ioctlUpdateQueue, ioctlSetScratchBacking, ioctlSetTrapHandler,
 		ioctlAcquireVM, ioctlSetCUMask, ioctlAllocQueueGWS:
 		// These set up caches, scheduling and wavefronts, none of which is modelled.
-	case ioctlOldDebugTrap:
-		return unix.EINVAL // as from Linux's own driver; ROCm 5.2 asks, and goes on without it
+	case ioctlRuntimeEnable, ioctlDebugTrap, ioctlOldDebugTrap:
+		return unix.EINVAL // the topology offers no debugger; the runtimes ask all the same, and go on without it
 	default:
 		return p.unknown("KFD ioctl %#02x", r.number())
 	}
@@ -112,7 +114,7 @@ func (p *process) getClockCounters(r *request) unix.Errno {
 	now := device.Now()
 	a.GPU, a.CPU, a.System, a.SystemHz = 0, uint64(now), uint64(now), 1e9
 	if gpu, ok := p.gpuOf(a.GPUID); ok { // the CPU's node asks too
-		a.GPU = device.Ticks(gpu, now)
+		a.GPU = p.driver.config.Ticks(gpu, now)
 	}
 	return 0
 }

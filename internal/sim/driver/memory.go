@@ -79,16 +79,25 @@ func (p *process) release(a *allocation) {
 	}
 }
 
-// mapMemory only checks the handle: every GPU reaches every allocation.
+// mapMemory opens an allocation to GPUs, or closes it.
 func (p *process) mapMemory(r *request) unix.Errno {
 	a := argument[struct {
-		Handle, _  uint64
-		GPUs, Done uint32
+		Handle, GPUIDs uint64
+		Count, Done    uint32
 	}](r)
-	if p.allocations.byHandle[a.Handle] == nil {
+	mapped := p.allocations.byHandle[a.Handle]
+	var ids [MaxGPUs]uint32
+	if mapped == nil || a.Count > MaxGPUs {
 		return unix.EINVAL
 	}
-	a.Done = a.GPUs
+	r.caller.Read(a.GPUIDs, device.Bytes(&ids)[:4*a.Count])
+	for a.Done = 0; a.Done < a.Count; a.Done++ {
+		gpu, ok := p.gpuOf(ids[a.Done])
+		if !ok {
+			return unix.EINVAL
+		}
+		mapped.OpenTo[gpu] = r.number() == ioctlMapMemory
+	}
 	return 0
 }
 

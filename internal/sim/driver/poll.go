@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"errors"
 	"runtime"
 	"time"
 
@@ -59,6 +60,9 @@ func (p *process) step() (worked bool, next int64, ok bool) {
 		return false, 0, false
 	}
 	worked, next, err := p.device.Step()
+	if fault, ok := errors.AsType[*device.MemoryFault](err); ok && p.memoryFault(fault) {
+		return false, device.Never, true // the runtime decides what becomes of the program
+	}
 	if err != nil && p.alive() { // a dying process takes its host memory with it
 		p.driver.report(p.pid, err)
 		_ = unix.Kill(p.pid, unix.SIGKILL)
