@@ -3,59 +3,66 @@
 package probe
 
 const (
-	PageBytes           = 4096
-	RingBytes           = 524288
-	MaxRecordBytes      = 65536
-	BlockBytes          = 593920
-	SessionMagic        = 1936616562
-	RecordProcess       = 1
-	RecordThread        = 2
-	RecordGPU           = 3
-	RecordClock         = 4
-	RecordKernel        = 5
-	RecordStreamEnd     = 6
-	RecordUntracedQueue = 7
-	RecordRingTaken     = 8
-	RecordCall          = 9
-	RecordPush          = 10
-	RecordPop           = 11
-	RecordMark          = 12
-	RecordRangeStart    = 13
-	RecordRangeStop     = 14
-	RecordDispatch      = 15
-	RecordBlit          = 16
-	RecordCopy          = 17
-	RecordDone          = 18
-	SerialShift         = 40
-	FunctionShift       = 48
-	StreamLegacy        = 1
-	StreamPerThread     = 2
-	StreamUnknown       = 3
-	HostMemory          = 0
-	BlitLinear          = 0
-	BlitLinearAligned   = 1
-	BlitRect            = 2
-	BlitRectAligned     = 3
-	BlitKinds           = 4
-	CopierEngine        = 0
-	CopierHost          = 1
-	OutcomeGPUTicks     = 0
-	OutcomeNS           = 1
-	OutcomeHostTicks    = 2
-	OutcomeRefused      = 3
-	OutcomeAbandoned    = 4
-	OutcomeUntimed      = 5
+	PageBytes         = 4096
+	RingBytes         = 524288
+	MaxRecordBytes    = 65536
+	BlockBytes        = 593920
+	SessionMagic      = 1936616562
+	RecordProcess     = 1
+	RecordThread      = 2
+	RecordGPU         = 3
+	RecordClock       = 4
+	RecordKernel      = 5
+	RecordStreamEnd   = 6
+	RecordGap         = 7
+	RecordLibrary     = 8
+	RecordFault       = 9
+	RecordRingTaken   = 10
+	RecordCall        = 11
+	RecordPush        = 12
+	RecordPop         = 13
+	RecordMark        = 14
+	RecordRangeStart  = 15
+	RecordRangeStop   = 16
+	RecordDispatch    = 17
+	RecordBlit        = 18
+	RecordCopy        = 19
+	RecordDone        = 20
+	GapQueue          = 0
+	GapBypassedQueue  = 1
+	GapTable          = 2
+	GapBatchCopy      = 3
+	GapKinds          = 4
+	SerialShift       = 40
+	FunctionShift     = 48
+	StreamLegacy      = 1
+	StreamPerThread   = 2
+	StreamUnknown     = 3
+	HostMemory        = 0
+	BlitLinear        = 0
+	BlitLinearAligned = 1
+	BlitRect          = 2
+	BlitRectAligned   = 3
+	BlitKinds         = 4
+	CopierEngine      = 0
+	CopierHost        = 1
+	OutcomeGPUTicks   = 0
+	OutcomeNS         = 1
+	OutcomeHostTicks  = 2
+	OutcomeRefused    = 3
+	OutcomeAbandoned  = 4
+	OutcomeUntimed    = 5
 )
 
 type Session struct {
-	Magic              uint32
-	UsesTSC            uint32
-	Recorder           uint32
-	BlockLimit         uint32
-	BlocksClaimed      uint32
-	RecorderAsleep     uint32
-	WakeUps            uint32
-	ThreadsWithoutRing uint32
+	Magic          uint32
+	UsesTSC        uint32
+	Recorder       uint32
+	BlockLimit     uint32
+	BlocksClaimed  uint32
+	RecorderAsleep uint32
+	WakeUps        uint32
+	RecordsDropped uint32
 }
 
 type Ring struct {
@@ -74,6 +81,11 @@ type Head struct {
 	Kind  uint16
 	Words uint16
 	Value uint32
+}
+
+type FaultRecord struct {
+	Head    Head
+	Address uint64
 }
 
 type ProcessRecord struct {

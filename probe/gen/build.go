@@ -2,6 +2,7 @@ package main
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -23,10 +24,11 @@ var compilerFlags = []string{
 // anything that goes into the build.
 func inputs(dir string) (generated map[string]string, stamp string, err error) {
 	functions, err := readTable(filepath.Join(dir, functionsFile))
-	if err != nil {
+	slots, slotsErr := readTable(filepath.Join(dir, slotsFile))
+	if err := errors.Join(err, slotsErr); err != nil {
 		return nil, "", err
 	}
-	generated = wrapperHeaders(functions)
+	generated = wrapperHeaders(functions, slots)
 	hash := sha256.New()
 	fmt.Fprintln(hash, compilerFlags)
 	for _, name := range slices.Sorted(maps.Keys(generated)) {

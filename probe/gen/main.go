@@ -2,6 +2,7 @@
 //
 //	gen                  write layout.go and build probe.so
 //	gen -hip DIR...      add the functions and errors of HIP's headers, found in these folders, to the tables
+//	gen -slots HEADER    add the order of HIP's dispatch table, from hip_api_trace.hpp
 //	gen -o FILE FLAG...  build a probe with more compiler flags, such as a sanitizer's
 package main
 
@@ -13,6 +14,7 @@ import (
 func main() {
 	log.SetFlags(0)
 	hip := flag.Bool("hip", false, "read HIP's headers")
+	slots := flag.String("slots", "", "read HIP's dispatch table from this header")
 	output := flag.String("o", "", "build only the probe, into this file")
 	flag.Parse()
 
@@ -20,6 +22,8 @@ func main() {
 	switch {
 	case *hip:
 		err = mergeHIPHeaders(flag.Args())
+	case *slots != "":
+		err = mergeSlots(*slots)
 	case *output != "":
 		err = buildProbe(*output, flag.Args())
 	default:

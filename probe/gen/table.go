@@ -10,6 +10,7 @@ import (
 const (
 	functionsFile = "hip_functions.txt"
 	errorsFile    = "hip_errors.txt"
+	slotsFile     = "hip_slots.txt"
 )
 
 // A table is a text file with a key and its words on each line, after a heading of comments.

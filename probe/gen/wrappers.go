@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// wrapperHeaders turns the table into the two headers that hip.c expands.
-func wrapperHeaders(functions table) map[string]string {
+// wrapperHeaders turns the tables into the headers that hip.c expands.
+func wrapperHeaders(functions, slots table) map[string]string {
 	var wrappers strings.Builder
 	structs := map[string]bool{}
 	cType := func(word string) string {
@@ -39,7 +39,14 @@ func wrapperHeaders(functions table) map[string]string {
 		fmt.Fprintf(&wrappers, "HIP_FUNCTION(%s, %s, %s, (%s), (%s), %s, %s, %s)\n", name, cType(result), kind,
 			cmp.Or(strings.Join(parameters, ", "), "void"), strings.Join(arguments, ", "), stream, before, after)
 	}
+	var inTable strings.Builder
+	for _, name := range slots.keys() {
+		if functions.rows[name] != nil {
+			fmt.Fprintf(&inTable, "HIP_SLOT(%s, %s)\n", slots.rows[name][0], name)
+		}
+	}
 	return map[string]string{
+		"hip_slots.h":     inTable.String(),
 		"hip_functions.h": wrappers.String(),
 		"hip_structs.h":   strings.Join(slices.Sorted(maps.Keys(structs)), ""),
 	}

@@ -14,12 +14,16 @@ enum { HIP_SUCCESS = 0, HIP_ERROR_NOT_SUPPORTED = 801 };
 
 // call_begin is false for a call that HIP makes to itself: those are not the program's.
 HOT bool call_begin(enum function id, word stream) {
-    if (unlikely(self.origin.call || !attached()))
+    if (unlikely(self.origin.call))
         return false;
+    if (unlikely(!attached())) {
+        count_dropped();
+        return false;
+    }
     self.origin.caller++;
     self.origin.call = (uint64_t)(id + 1) << FUNCTION_SHIFT | (stream & ((1ull << FUNCTION_SHIFT) - 1));
     struct ring *ring = self.writer.ring;
-    ring->call_start = now();
+    STORE(ring->call_start, self.call_start = now(), RELAXED);
     STORE(ring->call_function, id + 1, RELEASE);
     return true;
 }
@@ -30,7 +34,7 @@ HOT void call_end(enum function id, status result) {
     struct call_record *record = reserve(&self.writer, RECORD_CALL, sizeof *record, id | result << 16);
     if (unlikely(!record))
         return;
-    record->start = self.writer.ring->call_start;
+    record->start = self.call_start;
     record->end = end;
     commit(&self.writer, sizeof *record);
     STORE(self.writer.ring->call_function, 0, RELEASE);
@@ -56,7 +60,7 @@ __attribute__((constructor)) static void read_dispatch_mode(void) {
     dispatches_directly = !mode || atoi(mode) || !strcmp(mode, "true");
 }
 
-static void copy_begins(void) { self.cpu_copy_from = dispatches_directly ? self.writer.ring->call_start : 0; }
+static void copy_begins(void) { self.cpu_copy_from = dispatches_directly ? self.call_start : 0; }
 
 static word address_of(word symbol) {
     status (*find)(word *, word) = real_function(ID_hipGetSymbolAddress, NULL);
@@ -79,21 +83,58 @@ static word address_of(word symbol) {
 #define CODE_status result
 #define CODE_other HIP_SUCCESS
 
-#define HIP_FUNCTION(name, type, kind, parameters, arguments, stream, before, after) \
-    EXPORT type name parameters {                                                    \
-        type result;                                                                 \
-        type(*next) parameters = real_function(ID_##name, NULL);                     \
-        if (unlikely(!next))                                                         \
-            MISSING_##kind;                                                          \
-        if (unlikely(!call_begin(ID_##name, stream)))                                \
-            return next arguments;                                                   \
-        before;                                                                      \
-        result = next arguments;                                                     \
-        after;                                                                       \
-        call_end(ID_##name, CODE_##kind);                                            \
-        return result;                                                               \
-    }
+#define CALL(begin, end, name, kind, arguments, stream, before, after) \
+    if (unlikely(!begin(ID_##name, stream)))                           \
+        return next arguments;                                         \
+    before;                                                            \
+    result = next arguments;                                           \
+    after;                                                             \
+    end(ID_##name, CODE_##kind);                                       \
+    return result;
 
 #include "hip_structs.h"
 
+#define HIP_FUNCTION(name, type, kind, parameters, ...)          \
+    EXPORT type name parameters {                                \
+        type result;                                             \
+        type(*next) parameters = real_function(ID_##name, NULL); \
+        if (unlikely(!next))                                     \
+            MISSING_##kind;                                      \
+        CALL(call_begin, call_end, name, kind, __VA_ARGS__)      \
+    }
 #include "hip_functions.h"
+#undef HIP_FUNCTION
+
+// Where HIP has a dispatch table, it also catches the calls that did not come
+// through our exports. Those that did are inside a call already, and pass on.
+static void *table_functions[HIP_FUNCTION_COUNT];
+
+__attribute__((noinline)) static bool rare_begin(enum function id, word stream) { return call_begin(id, stream); }
+__attribute__((noinline)) static void rare_end(enum function id, status result) { call_end(id, result); }
+
+#define HIP_FUNCTION(name, type, kind, parameters, ...)           \
+    __attribute__((unused)) static type table_##name parameters { \
+        type result;                                              \
+        type(*next) parameters = table_functions[ID_##name];      \
+        if (likely(self.origin.call))                             \
+            return next FIRST(__VA_ARGS__);                       \
+        CALL(rare_begin, rare_end, name, kind, __VA_ARGS__)       \
+    }
+#define FIRST(arguments, ...) arguments
+#include "hip_functions.h"
+
+void hip_install(void *table) {
+    static bool installed; // a second copy of HIP would need wrappers of its own
+    struct {
+        size_t bytes;
+        void *slots[];
+    } *hip = table;
+    if (__atomic_exchange_n(&installed, true, __ATOMIC_SEQ_CST))
+        return;
+#define HIP_SLOT(slot, name)                                              \
+    if (hip->bytes >= sizeof *hip + (slot + 1) * 8 && hip->slots[slot]) { \
+        table_functions[ID_##name] = hip->slots[slot];                    \
+        hip->slots[slot] = table_##name;                                  \
+    }
+#include "hip_slots.h"
+}

@@ -6,11 +6,8 @@
 #include <hsa/hsa.h>
 #include <hsa/hsa_ext_amd.h>
 
+#include "hsa_newer.h"
 #include "probe.h"
-
-// Newer than the oldest headers that we build with.
-hsa_status_t hsa_amd_memory_async_copy_on_engine(void *, hsa_agent_t, const void *, hsa_agent_t, size_t, uint32_t,
-                                                 const hsa_signal_t *, hsa_signal_t, uint32_t engine, bool force);
 
 #pragma GCC visibility push(hidden)
 
@@ -46,13 +43,15 @@ struct gpu {
 
 // The state of one hsa_init to hsa_shut_down.
 extern struct runtime {
-    bool running;
+    bool running, shutting_down;
     struct gpu gpus[MAX_GPUS];
     uint32_t gpu_count, cpu_count;
     hsa_amd_memory_pool_t signal_pool;
     bool times_copies;
 } runtime;
 
+// hsa_install wraps the functions of HSA's tables, once in each of the runtime's lives.
+void hsa_install(void *root_table);
 struct gpu *gpu_of(hsa_agent_t agent);
 
 // hsa_keeper.c
@@ -62,10 +61,6 @@ void keeper_forget(void);
 bool keeper_running(void);
 void keeper_hurry(void);
 void follow_clock(struct gpu *gpu);
-
-// hsa_queue.c
-void publish_unrung(void);
-void queues_forget(void);
 
 // hsa_copy.c
 void record_host_copy(const void *to, const void *from, uint64_t bytes, uint64_t start);
@@ -101,8 +96,49 @@ void track_cancel(struct track *track, uint64_t ticket, hsa_signal_t signal);
 // collect_all records all work that has finished. It is thorough if it looks past long runs of unfinished copies.
 void collect_all(bool thorough);
 bool relays_pending(void);
-void tracks_close(void);
-void tracks_forget(void);
+// tracks_forget touches no GPU memory. With abandon_work it first reports the unfinished work.
+void tracks_forget(bool abandon_work);
+
+// hsa_queue.c and hsa_packet.c
+
+enum queue_mode {
+    SHADOWED,    // the program has a write index of ours
+    INTERCEPTED, // another tool made it with the runtime's interception, which we join
+    BYPASSED,    // the program moves the real write index itself, so we must stay out
+};
+
+struct queue {
+    amd_queue_t *hsa; // NULL while the entry is free
+    hsa_signal_t doorbell;
+    struct gpu *gpu;
+    enum queue_mode mode;
+    uint32_t users; // a GPU's cooperative queue is handed out more than once
+    // Who reserved each slot. Another thread's doorbell may be the one that publishes it.
+    struct origin *origins;
+    uint64_t origin_mask;
+
+    uint64_t reserved;
+    uint32_t rings; // doorbell rings not yet served; whoever raises it from 0 serves them all
+    uint64_t published, lap_end;
+    struct track track;
+};
+
+struct queue *search_queues(const void *hsa);
+void publish_unrung(void);
+void queues_forget(void);
+bool still_shadowed(struct queue *q);
+void ring_doorbell(struct queue *q);
+packet_handler intercept_packets;
+
+HOT struct queue *queue_of(const void *hsa) {
+    struct queue *last = self.last_queue;
+    return likely(last && LOAD(last->hsa, ACQUIRE) == hsa) ? last : search_queues(hsa);
+}
+
+HOT const amd_signal_t *as_doorbell(hsa_signal_t signal) {
+    const amd_signal_t *s = (const amd_signal_t *)signal.handle;
+    return s && (s->kind == AMD_SIGNAL_KIND_DOORBELL || s->kind == AMD_SIGNAL_KIND_LEGACY_DOORBELL) ? s : NULL;
+}
 
 // hsa_watch.c
 
@@ -110,7 +146,7 @@ void tracks_forget(void);
 struct watch {
     uint64_t handle;
     uint64_t ticket; // with the kind of work in its top bits; 0 if idle
-    uint64_t old_end, old_copy_end;
+    uint64_t old_start, old_end, old_copy_end;
     int64_t done_below; // a value that also ends the watch, for work that may get no stamps
     uint32_t relays;
 };
@@ -122,6 +158,8 @@ bool watch_arm(struct watch *watch, uint64_t ticket);
 bool watch_settle(struct watch *watch);
 void watch_drop(struct watch *watch, uint64_t ticket, enum outcome outcome);
 void watches_forget(void);
+// before_change is our last look at a signal that the program is about to reset.
+void before_change(hsa_signal_t signal);
 hsa_amd_profiling_async_copy_time_t copy_times(hsa_signal_t signal);
 
 // record_done takes a ticket with or without its kind. Barriers are followed but not recorded.

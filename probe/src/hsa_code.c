@@ -56,6 +56,7 @@ hsa_status_t wrap_hsa_executable_freeze(hsa_executable_t executable, const char 
     if (status == HSA_STATUS_SUCCESS && tracing()) {
         hsa_ven_amd_loader_1_00_pfn_t loader = {0};
         real.hsa_system_get_major_extension_table(HSA_EXTENSION_AMD_LOADER, 1, sizeof loader, &loader);
+        define_libraries();
         real.hsa_executable_iterate_symbols(executable, define_kernel, &loader);
     }
     after_delay();

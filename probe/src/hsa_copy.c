@@ -111,6 +111,13 @@ hsa_status_t wrap_hsa_amd_memory_async_copy_rect(const hsa_pitched_ptr_t *to, co
                                                           count, after, signal));
 }
 
+hsa_status_t wrap_hsa_amd_memory_async_batch_copy(const void *batch, uint32_t size, uint32_t count,
+                                                  const hsa_signal_t *after) {
+    self.cpu_copy_from = 0;
+    define_gap(GAP_BATCH_COPY);
+    return real.hsa_amd_memory_async_batch_copy(batch, size, count, after);
+}
+
 // The copy engines stamp signals only while this is on, whatever the program wants.
 hsa_status_t wrap_hsa_amd_profiling_async_copy_enable(bool enable) {
     pthread_mutex_lock(&copies_lock);

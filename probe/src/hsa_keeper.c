@@ -96,12 +96,13 @@ static void *keep(void *unused) {
 void keeper_start(void) {
     sigset_t all, previous; // the program's signals must not land on our thread
     sigfillset(&all);
+    keeper.stopping = false;
     pthread_sigmask(SIG_SETMASK, &all, &previous);
-    keeper.started = !pthread_create(&keeper.thread, NULL, keep, NULL);
+    STORE(keeper.started, !pthread_create(&keeper.thread, NULL, keep, NULL), RELAXED);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
-bool keeper_running(void) { return keeper.started; }
+bool keeper_running(void) { return LOAD(keeper.started, RELAXED); }
 
 void keeper_hurry(void) {
     FETCH_ADD(keeper.wake_ups, 1);

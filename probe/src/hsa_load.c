@@ -1,12 +1,9 @@
-// The HSA runtime's tool interface: it calls OnLoad in the first hsa_init and
-// OnUnload in the last hsa_shut_down, any number of times.
+// Follows the HSA runtime's lives, from a first hsa_init to a last hsa_shut_down,
+// of which there can be any number.
 #include "hsa.h"
 
 struct hsa_functions real;
 struct runtime runtime;
-
-// Tools with lower numbers load first, and so sit nearer to the hardware.
-EXPORT const uint32_t HSA_AMD_TOOL_PRIORITY = 10;
 
 struct table {
     uint32_t major, bytes, step, reserved;
@@ -80,7 +77,7 @@ static void *hook(struct table *table, int slot, void *wrapper) {
     return function;
 }
 
-static void install(struct root_table *root) {
+static void wrap_functions(struct root_table *root) {
     bool old_layout = root->amd->major == 1 && slot_count(root->amd) <= 51;
 #define WRAPPER_USE(name) NULL
 #define WRAPPER_WRAP(name) wrap_##name
@@ -89,42 +86,96 @@ static void install(struct root_table *root) {
 #include "hsa_slots.h"
 }
 
-// forget drops our state without touching GPU memory, which a forked child does not have.
-static void forget(void) {
+// forget drops our state without touching GPU memory, which is gone after a
+// shutdown, and which a forked child does not have.
+static void forget(bool report_unfinished) {
+    STORE(runtime.running, false, RELEASE);
     keeper_forget();
     queues_forget();
     copies_forget();
-    tracks_forget();
+    tracks_forget(report_unfinished);
     watches_forget();
     memset(runtime.gpus, 0, runtime.gpu_count * sizeof *runtime.gpus);
     runtime.gpu_count = runtime.cpu_count = runtime.signal_pool.handle = 0;
-    STORE(runtime.times_copies, false, RELAXED);
-    STORE(runtime.running, false, RELEASE);
+    runtime.times_copies = runtime.shutting_down = false;
 }
 
-static void forget_in_children(void) { pthread_atfork(NULL, NULL, forget); }
+static pthread_mutex_t life_lock = PTHREAD_MUTEX_INITIALIZER, shutdown_lock = PTHREAD_MUTEX_INITIALIZER;
 
-EXPORT bool OnLoad(struct root_table *root, uint64_t version, uint64_t failed_count, const char *const *failed) {
+static void forget_in_child(void) {
+    life_lock = shutdown_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    if (runtime.running)
+        forget(false);
+}
+
+static void watch_forks(void) { pthread_atfork(NULL, NULL, forget_in_child); }
+
+// The runtime ends the program after this, as it would without us.
+static hsa_status_t on_gpu_event(const hsa_amd_event_t *event, void *unused) {
+    (void)unused;
+    if (event->event_type == HSA_AMD_GPU_MEMORY_FAULT_EVENT) {
+        struct gpu *gpu = gpu_of(event->memory_fault.agent);
+        struct fault_record record = {.head.value = gpu ? gpu->serial : 0, .address = event->memory_fault.virtual_address};
+        collect_all(true);
+        define(RECORD_FAULT, &record, sizeof record, NULL, 0);
+    }
+    return HSA_STATUS_ERROR; // not handled
+}
+
+static bool known_layout(const struct root_table *root) {
+    return root->major <= 3 && root->core->major <= 2 && slot_count(root->core) >= 125 && root->amd->major <= 2 &&
+           slot_count(root->amd) >= 41;
+}
+
+void hsa_install(void *root) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    (void)version, (void)failed_count, (void)failed;
-    bool known_layout = root->core->major <= 2 && slot_count(root->core) >= 125 && root->amd->major <= 2 &&
-                        slot_count(root->amd) >= 41;
-    if (runtime.running || !attached() || !known_layout)
-        return false;
-    pthread_once(&once, forget_in_children);
-    install(root);
-    real.hsa_iterate_agents(meet_agent, NULL);
-    STORE(runtime.running, true, RELEASE);
-    keeper_start();
-    return true;
+    if (!attached())
+        return;
+    pthread_once(&once, watch_forks);
+    define_libraries();
+    pthread_mutex_lock(&life_lock);
+    if (runtime.shutting_down) // and another thread has started the next life already
+        forget(true);
+    if (runtime.running) {
+        // We have come in by another way.
+    } else if (known_layout(root)) {
+        wrap_functions(root);
+        real.hsa_iterate_agents(meet_agent, NULL);
+        real.hsa_amd_register_system_event_handler(on_gpu_event, NULL);
+        STORE(runtime.running, true, RELEASE);
+        keeper_start();
+    } else {
+        define_gap(GAP_TABLE);
+    }
+    pthread_mutex_unlock(&life_lock);
 }
 
-EXPORT void OnUnload(void) {
-    if (!runtime.running)
-        return;
-    keeper_stop();
-    tracks_close();
-    forget();
+// Only one of our ways in is told of the last shutdown, and counting calls
+// would miss some. So we get ready at each, and ask afterwards.
+hsa_status_t wrap_hsa_shut_down(void) {
+    if (!LOAD(runtime.running, ACQUIRE))
+        return real.hsa_shut_down();
+    pthread_mutex_lock(&shutdown_lock);
+    pthread_mutex_lock(&life_lock);
+    runtime.shutting_down = runtime.running;
+    if (runtime.running) {
+        keeper_stop();
+        collect_all(true);
+    }
+    pthread_mutex_unlock(&life_lock);
+
+    hsa_status_t status = real.hsa_shut_down();
+
+    uint16_t version;
+    pthread_mutex_lock(&life_lock);
+    if (runtime.shutting_down && real.hsa_system_get_info(HSA_SYSTEM_INFO_VERSION_MAJOR, &version) != HSA_STATUS_SUCCESS)
+        forget(true);
+    if (runtime.shutting_down)
+        keeper_start();
+    runtime.shutting_down = false;
+    pthread_mutex_unlock(&life_lock);
+    pthread_mutex_unlock(&shutdown_lock);
+    return status;
 }
 
 // Most programs exit without shutting HSA down. Nothing is torn down here:

@@ -65,8 +65,8 @@ static void end_relay(struct flight *flight, bool completed) {
     struct watch *watch = flight->watch;
     amd_signal_t *theirs = (amd_signal_t *)watch->handle;
     if (completed && watch_settle(watch)) {
-        theirs->start_ts = flight->ours->start_ts;
-        theirs->end_ts = flight->ours->end_ts;
+        STORE(theirs->start_ts, flight->ours->start_ts, RELEASE);
+        STORE(theirs->end_ts, flight->ours->end_ts, RELEASE);
     }
     FETCH_ADD(watch->relays, -1);
     if (completed)
@@ -237,21 +237,16 @@ void track_close(struct track *track) {
     track->signals = NULL;
 }
 
-// Queues that the program has left alive may still write to their signals, so
-// those are left for the runtime to free as it shuts down.
-void tracks_close(void) {
-    for (uint32_t i = 0; i < track_count; i++) {
-        tracks[i]->signals = NULL;
-        track_close(tracks[i]);
-    }
-}
-
-void tracks_forget(void) {
+void tracks_forget(bool abandon_work) {
     tracks_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     for (uint32_t i = 0; i < track_count; i++) {
-        tracks[i]->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-        tracks[i]->signals = NULL;
-        drop_flights(tracks[i]);
+        struct track *track = tracks[i];
+        uint64_t left = abandon_work ? track->added - track->collected : 0;
+        for (uint32_t at = track->collect_at; left > 0; left--, at = next(track, at))
+            record_done(track->flights[at].ticket, OUTCOME_ABANDONED, 0, 0);
+        track->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+        track->signals = NULL;
+        drop_flights(track);
     }
     relays = 0;
 }

@@ -48,6 +48,8 @@ bool watch_settle(struct watch *watch) {
     bool counted_down = LOAD(signal->value, ACQUIRE) < LOAD(watch->done_below, ACQUIRE);
     uint64_t end = LOAD(signal->end_ts, ACQUIRE), start = LOAD(signal->start_ts, ACQUIRE);
     hsa_amd_profiling_async_copy_time_t time = {0};
+    if (!is_copy && start == LOAD(watch->old_start, ACQUIRE))
+        start = 0; // left over
     if (stamped(end, LOAD(watch->old_end, ACQUIRE)) ||
         (is_copy && stamped(LOAD(*copy_end(signal), ACQUIRE), LOAD(watch->old_copy_end, ACQUIRE))))
         time = is_copy ? copy_times((hsa_signal_t){(uint64_t)signal}) : (hsa_amd_profiling_async_copy_time_t){start, end};
@@ -67,7 +69,8 @@ bool watch_arm(struct watch *watch, uint64_t ticket) {
     amd_signal_t *signal = (amd_signal_t *)LOAD(watch->handle, RELAXED);
     STORE(watch->old_end, LOAD(signal->end_ts, RELAXED), RELEASE);
     STORE(watch->old_copy_end, LOAD(*copy_end(signal), RELAXED), RELEASE);
-    STORE(watch->done_below, INT64_MIN, RELEASE);
+    STORE(watch->old_start, LOAD(signal->start_ts, RELAXED), RELEASE);
+    STORE(watch->done_below, LOAD(signal->value, RELAXED) > 0 ? 1 : INT64_MIN, RELEASE);
     STORE(watch->ticket, ticket, RELEASE);
     return true;
 }
@@ -80,52 +83,18 @@ void watch_drop(struct watch *watch, uint64_t ticket, enum outcome outcome) {
 
 void watches_forget(void) { madvise(watches, sizeof watches, MADV_DONTNEED); }
 
-hsa_status_t wrap_hsa_signal_destroy(hsa_signal_t signal) {
-    struct watch *watch = watch_of(signal, false);
+void before_change(hsa_signal_t signal) {
+    struct watch *watch = signal.handle ? watch_of(signal, false) : NULL;
     if (watch && LOAD(watch->relays, SEQ_CST))
         collect_all(true);
-    if (watch && !watch_settle(watch))
+    if (watch)
+        watch_settle(watch);
+}
+
+hsa_status_t wrap_hsa_signal_destroy(hsa_signal_t signal) {
+    before_change(signal);
+    struct watch *watch = signal.handle ? watch_of(signal, false) : NULL;
+    if (watch)
         watch_drop(watch, LOAD(watch->ticket, ACQUIRE), OUTCOME_ABANDONED);
     return real.hsa_signal_destroy(signal);
 }
-
-// Collecting before the program learns that work is done puts the work's times
-// in the trace, however the program ends afterwards.
-#define WRAP_WAIT(type, name, parameters, arguments) \
-    type wrap_##name parameters {                    \
-        type result = real.name arguments;           \
-        collect_all(false);                          \
-        after_delay();                               \
-        return result;                               \
-    }
-
-#define WRAP_LOAD(name)                                   \
-    hsa_signal_value_t wrap_##name(hsa_signal_t signal) { \
-        hsa_signal_value_t value = real.name(signal);     \
-        if (value <= 0)                                   \
-            collect_all(false);                           \
-        return value;                                     \
-    }
-WRAP_LOAD(hsa_signal_load_relaxed)
-WRAP_LOAD(hsa_signal_load_scacquire)
-
-#define WRAP_WAIT_ONE(name)                                                                                     \
-    WRAP_WAIT(hsa_signal_value_t, name,                                                                         \
-              (hsa_signal_t signal, hsa_signal_condition_t condition, hsa_signal_value_t value, uint64_t limit, \
-               hsa_wait_state_t state),                                                                         \
-              (signal, condition, value, limit, state))
-WRAP_WAIT_ONE(hsa_signal_wait_relaxed)
-WRAP_WAIT_ONE(hsa_signal_wait_scacquire)
-
-#define WRAP_WAIT_GROUP(name)                                                                                        \
-    WRAP_WAIT(hsa_status_t, name,                                                                                    \
-              (hsa_signal_group_t group, const hsa_signal_condition_t *conditions, const hsa_signal_value_t *values, \
-               hsa_wait_state_t state, hsa_signal_t *signal, hsa_signal_value_t *value),                             \
-              (group, conditions, values, state, signal, value))
-WRAP_WAIT_GROUP(hsa_signal_group_wait_any_relaxed)
-WRAP_WAIT_GROUP(hsa_signal_group_wait_any_scacquire)
-
-WRAP_WAIT(uint32_t, hsa_amd_signal_wait_any,
-          (uint32_t count, hsa_signal_t *signals, hsa_signal_condition_t *conditions, hsa_signal_value_t *values,
-           uint64_t limit, hsa_wait_state_t state, hsa_signal_value_t *value),
-          (count, signals, conditions, values, limit, state, value))

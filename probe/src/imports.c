@@ -87,9 +87,23 @@ void *find_real(enum function id, void *stand_in) {
         STORE(last_library, dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD), RELEASE);
     else
         function = stand_in;
+    if (function != stand_in)
+        define_libraries();
     dlerror(); // our failures are not the program's
     STORE(real_functions[id], function, RELEASE);
     errno = saved;
+    return function;
+}
+
+void *next_definition(const char *name, const void *caller) {
+    void *function = real_dlsym()(RTLD_NEXT, name);
+    Dl_info owner; // its dependencies are out of RTLD_NEXT's sight if it was loaded RTLD_LOCAL
+    void *library = !function && dladdr(caller, &owner) ? dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (library) {
+        function = real_dlsym()(library, name);
+        dlclose(library);
+    }
+    dlerror();
     return function;
 }
 

@@ -27,6 +27,12 @@ extern void *real_functions[FUNCTION_COUNT];
 // settles on the stand-in; without a stand-in it returns NULL.
 void *find_real(enum function id, void *stand_in);
 
+// next_definition finds what the code at caller would have called without us.
+void *next_definition(const char *name, const void *caller);
+
+// hip_install wraps the functions of HIP's dispatch table.
+void hip_install(void *table);
+
 HOT void *real_function(enum function id, void *stand_in) {
     void *function = LOAD(real_functions[id], ACQUIRE);
     return likely(function) ? function : find_real(id, stand_in);

@@ -23,7 +23,7 @@ struct session {
     uint32_t blocks_claimed;
     uint32_t recorder_asleep;
     uint32_t wake_ups; // the futex that the recorder sleeps on
-    uint32_t threads_without_ring;
+    uint32_t records_dropped; // for want of a ring, while the recorder lived
 };
 
 // A ring has one writer. Each process has a control ring for definitions, which
@@ -50,7 +50,9 @@ enum record_kind {
     RECORD_CLOCK,
     RECORD_KERNEL,
     RECORD_STREAM_END,
-    RECORD_UNTRACED_QUEUE, // a head alone
+    RECORD_GAP,     // a head alone; value: enum gap
+    RECORD_LIBRARY, // a head alone; the text is its path
+    RECORD_FAULT,
     // On a thread's ring.
     RECORD_RING_TAKEN,
     RECORD_CALL,
@@ -70,6 +72,14 @@ struct head {
     uint16_t kind;
     uint16_t words; // of 8 bytes, in the whole record
     uint32_t value; // the length of the text, unless the record says otherwise
+};
+
+// Things that the probe knows it cannot follow.
+enum gap { GAP_QUEUE, GAP_BYPASSED_QUEUE, GAP_TABLE, GAP_BATCH_COPY, GAP_KINDS };
+
+struct fault_record {
+    struct head head; // value: the GPU
+    uint64_t address;
 };
 
 struct process_record {

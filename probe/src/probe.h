@@ -31,6 +31,7 @@ struct writer {
 struct thread {
     struct writer writer;
     struct origin origin;
+    uint64_t call_start;
     // Inside a HIP copy function that has given the GPU nothing to copy: the
     // earliest that the CPU can have begun the copy. Otherwise 0.
     uint64_t cpu_copy_from;
@@ -53,6 +54,11 @@ bool make_room(struct writer *writer, uint32_t bytes);
 
 // define writes a record and its text to the control ring, under a lock.
 void define(enum record_kind kind, void *record, size_t size, const char *text, size_t length);
+
+void define_gap(enum gap gap);
+// define_libraries lists the loaded libraries, if there are new ones.
+void define_libraries(void);
+void count_dropped(void);
 
 HOT uint64_t now(void) { return likely(uses_tsc) ? __builtin_ia32_rdtsc() : boottime(); }
 

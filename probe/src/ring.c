@@ -59,15 +59,18 @@ static void wake_recorder(void) {
         futex_wake(&session->wake_ups);
 }
 
+void count_dropped(void) {
+    if (tracing())
+        FETCH_ADD(session->records_dropped, 1);
+}
+
 // make_room is the slow path, taken each quarter of a ring. It waits while the ring is full.
 bool make_room(struct writer *writer, uint32_t bytes) {
-    if (!writer->ring && !take_ring())
-        return false;
-    struct ring *ring = writer->ring;
-    while (tracing() && !LOAD(ring->closed, RELAXED)) {
+    struct ring *ring = writer->ring || take_ring() ? writer->ring : NULL;
+    while (ring && tracing() && !LOAD(ring->closed, RELAXED)) {
         uint32_t tail = LOAD(ring->tail, ACQUIRE), used = (uint32_t)writer->head - tail;
         if (used > RING_BYTES)
-            break; // the program has overwritten the ring; the recorder sees that too
+            break; // the program has overwritten the ring
         if (used >= RING_BYTES / 8)
             wake_recorder();
         uint32_t room = RING_BYTES - used;
@@ -75,9 +78,13 @@ bool make_room(struct writer *writer, uint32_t bytes) {
             writer->limit = writer->head + (room < RING_BYTES / 4 ? room : RING_BYTES / 4);
             return true;
         }
+        // Had the program overwritten these, we would wait for ever.
+        STORE(ring->head, writer->head, RELEASE);
+        STORE(ring->owner, process.owner, RELEASE);
         STORE(ring->writer_waiting, 1, SEQ_CST);
         futex_wait(&ring->tail, tail, 10000000);
     }
+    count_dropped();
     return false;
 }
 
@@ -135,6 +142,8 @@ void define(enum record_kind kind, void *record, size_t size, const char *text, 
     write_control(kind, record, size, text, length);
     pthread_mutex_unlock(&process.lock);
 }
+
+void define_gap(enum gap gap) { define(RECORD_GAP, &(struct head){.value = gap}, sizeof(struct head), NULL, 0); }
 
 static bool join_session(void) {
     if (!session) {
@@ -218,8 +227,6 @@ bool take_ring(void) {
             commit(&self.writer, sizeof(struct head));
         pthread_setspecific(thread_end, &self);
         self.refused = false;
-    } else if (tracing()) {
-        FETCH_ADD(session->threads_without_ring, 1);
     }
     errno = saved;
     return taken;

@@ -1,0 +1,202 @@
+// Sees each packet before the GPU does, in place. The program reserves slots on
+// a write index of ours, and the real one moves only when it rings the doorbell.
+#include "hsa.h"
+
+// The packet's header, written later, orders these stores before the publisher's loads.
+HOT void note_origin(struct queue *q, uint64_t from, uint64_t to) {
+    attached();
+    for (uint64_t i = from; i < to && i - from <= q->origin_mask; i++) {
+        STORE(q->origins[i & q->origin_mask].caller, self.origin.caller, RELAXED);
+        STORE(q->origins[i & q->origin_mask].call, self.origin.call, RELAXED);
+    }
+}
+
+HOT hsa_kernel_dispatch_packet_t *packet_at(amd_queue_t *hsa, uint64_t index) {
+    return (hsa_kernel_dispatch_packet_t *)hsa->hsa_queue.base_address + (index & (hsa->hsa_queue.size - 1));
+}
+
+// blit_kind returns BLIT_KINDS for anything but one of HIP's copy kernels.
+HOT enum blit blit_kind(struct queue *q, const hsa_kernel_dispatch_packet_t *packet) {
+    enum blit kind = 0;
+    while (kind < BLIT_KINDS && packet->kernel_object != LOAD(q->gpu->copy_kernels[kind].address, ACQUIRE))
+        kind++;
+    return kind < BLIT_KINDS && packet->kernel_object ? kind : BLIT_KINDS;
+}
+
+HOT void record_dispatch(struct queue *q, const hsa_kernel_dispatch_packet_t *packet, uint64_t index) {
+    enum blit kind = blit_kind(q, packet);
+    if (unlikely(kind != BLIT_KINDS))
+        record_blit(q->gpu, kind, packet->kernarg_address);
+    struct dispatch_record *record = reserve(&self.writer, RECORD_DISPATCH, sizeof *record, q->gpu->serial);
+    if (unlikely(!record))
+        return;
+    struct origin *origin = &q->origins[index & q->origin_mask];
+    record->work = (struct work){q->track.last_ticket, now(), {LOAD(origin->caller, RELAXED), LOAD(origin->call, RELAXED)}};
+    record->kernel = packet->kernel_object;
+    memcpy(record->grid, &packet->grid_size_x, sizeof record->grid);
+    memcpy(record->workgroup, &packet->workgroup_size_x, sizeof record->workgroup);
+    if (unlikely((uint8_t)packet->header == HSA_PACKET_TYPE_VENDOR_SPECIFIC)) {
+        const struct cluster_grid *grid = (const void *)&packet->grid_size_x;
+        uint32_t clusters[] = {grid->count_x, grid->count_y, grid->count_z};
+        for (int axis = 0; axis < 3; axis++)
+            record->grid[axis] = clusters[axis] * grid->workgroups[axis] * record->workgroup[axis];
+    }
+    record->lds_bytes = packet->group_segment_size;
+    record->scratch_bytes = packet->private_segment_size;
+    commit(&self.writer, sizeof *record);
+}
+
+// observe returns whether the packet is a kernel. Every kind of packet has its
+// completion signal where a dispatch has it.
+HOT bool observe(struct queue *q, hsa_kernel_dispatch_packet_t *packet, uint64_t index) {
+    uint8_t type = packet->header, format = type == HSA_PACKET_TYPE_VENDOR_SPECIFIC ? packet->setup : 0;
+    bool is_kernel = type == HSA_PACKET_TYPE_KERNEL_DISPATCH || format == FORMAT_EXTENDED_DISPATCH;
+    // A barrier stamps its signal too, which a kernel may share.
+    bool is_barrier = type == HSA_PACKET_TYPE_BARRIER_AND || type == HSA_PACKET_TYPE_BARRIER_OR || format == FORMAT_BARRIER_VALUE;
+    if (!is_kernel && !(is_barrier && packet->completion_signal.handle))
+        return false;
+    q->track.last_ticket++;
+    if (is_kernel)
+        record_dispatch(q, packet, index);
+    packet->completion_signal = track_add(&q->track, is_kernel ? WORK_KERNEL : WORK_BARRIER, packet->completion_signal,
+                                          packet->header & 1 << HSA_PACKET_HEADER_BARRIER);
+    return is_kernel;
+}
+
+// We are the last handler, so the packets are the ones that the GPU will get:
+// a batch of the program's, with any that the other tool has added.
+void intercept_packets(const void *packets, uint64_t count, uint64_t index, void *q, packet_writer *write) {
+    for (uint64_t i = 0; i < count && tracing(); i++)
+        index += observe(q, (hsa_kernel_dispatch_packet_t *)packets + i, index);
+    write(packets, count);
+}
+
+// publish hands the GPU every packet that is complete, up to the first that is not.
+HOT void publish(struct queue *q) {
+    amd_queue_t *hsa = q->hsa;
+    uint64_t size = hsa->hsa_queue.size, index = q->published;
+    bool traced = tracing();
+    for (uint64_t end = LOAD(q->reserved, SEQ_CST); index < end; index++) {
+        // A slot that the GPU has not read yet still holds the packet of the lap before.
+        if (index >= q->lap_end && index >= (q->lap_end = LOAD(hsa->read_dispatch_id, ACQUIRE) + size))
+            break;
+        hsa_kernel_dispatch_packet_t *packet = packet_at(hsa, index);
+        if ((uint8_t)LOAD(packet->header, ACQUIRE) == HSA_PACKET_TYPE_INVALID)
+            break;
+        if (likely(traced))
+            observe(q, packet, index);
+    }
+    if (index == q->published)
+        return;
+    q->published = index;
+    STORE(hsa->write_dispatch_id, index, RELEASE);
+    real.hsa_signal_store_screlease(q->doorbell, index - 1);
+}
+
+// ring_doorbell never waits for another thread: if one is publishing, that one looks again.
+void ring_doorbell(struct queue *q) {
+    if (FETCH_ADD(q->rings, 1))
+        return;
+    uint32_t served = 1;
+    do
+        publish(q);
+    while (!SWAP_IF(q->rings, served, 0));
+}
+
+// Only a program that moves the real index itself can put it ahead of ours.
+bool still_shadowed(struct queue *q) {
+    enum queue_mode mode = LOAD(q->mode, RELAXED);
+    if (mode != SHADOWED)
+        return false;
+    uint64_t real_index = LOAD(q->hsa->write_dispatch_id, ACQUIRE);
+    if (likely(real_index <= LOAD(q->reserved, ACQUIRE)))
+        return true;
+    if (SWAP_IF(q->mode, mode, BYPASSED))
+        define_gap(GAP_BYPASSED_QUEUE);
+    return false;
+}
+
+HOT bool rang_ours(hsa_signal_t signal, uint64_t index) {
+    struct queue *q = self.last_queue;
+    if (unlikely(self.cpu_copy_from) && q && q->doorbell.handle == signal.handle && LOAD(q->hsa, ACQUIRE) &&
+        blit_kind(q, packet_at(q->hsa, index)) != BLIT_KINDS)
+        self.cpu_copy_from = 0;
+    const amd_signal_t *doorbell = as_doorbell(signal);
+    if (!doorbell) {
+        before_change(signal);
+        return false;
+    }
+    if (!doorbell->queue_ptr || !(q = queue_of(doorbell->queue_ptr)) || !still_shadowed(q))
+        return false;
+    // The hardware goes by the doorbell, even if the program never moved the write index.
+    for (uint64_t reserved = LOAD(q->reserved, RELAXED); unlikely(index + 1 > reserved);) {
+        note_origin(q, reserved, index + 1);
+        if (SWAP_IF(q->reserved, reserved, index + 1))
+            break;
+    }
+    ring_doorbell(q);
+    return true;
+}
+
+#define WRAP_SIGNAL_STORE(name)                                       \
+    void wrap_##name(hsa_signal_t signal, hsa_signal_value_t value) { \
+        if (!rang_ours(signal, value))                                \
+            real.name(signal, value);                                 \
+    }
+WRAP_SIGNAL_STORE(hsa_signal_store_relaxed)
+WRAP_SIGNAL_STORE(hsa_signal_store_screlease)
+WRAP_SIGNAL_STORE(hsa_signal_silent_store_relaxed)
+WRAP_SIGNAL_STORE(hsa_signal_silent_store_screlease)
+
+HOT bool shadows(struct queue *q) { return likely(q && LOAD(q->mode, RELAXED) == SHADOWED); }
+
+#define WRAP_LOAD(name)                                                  \
+    uint64_t wrap_##name(const hsa_queue_t *hsa) {                       \
+        struct queue *q = queue_of(hsa);                                 \
+        return q && still_shadowed(q) ? LOAD(q->reserved, ACQUIRE) : real.name(hsa); \
+    }
+WRAP_LOAD(hsa_queue_load_write_index_relaxed)
+WRAP_LOAD(hsa_queue_load_write_index_scacquire)
+
+#define WRAP_STORE(name)                                                          \
+    void wrap_##name(const hsa_queue_t *hsa, uint64_t index) {                    \
+        struct queue *q = queue_of(hsa);                                          \
+        if (q)                                                                    \
+            note_origin(q, wrap_hsa_queue_load_write_index_relaxed(hsa), index);  \
+        if (shadows(q))                                                           \
+            STORE(q->reserved, index, SEQ_CST);                                   \
+        else                                                                      \
+            real.name(hsa, index);                                                \
+    }
+WRAP_STORE(hsa_queue_store_write_index_relaxed)
+WRAP_STORE(hsa_queue_store_write_index_screlease)
+
+#define WRAP_ADD(name)                                                                       \
+    uint64_t wrap_##name(const hsa_queue_t *hsa, uint64_t count) {                           \
+        struct queue *q = queue_of(hsa);                                                     \
+        uint64_t index = shadows(q) ? FETCH_ADD(q->reserved, count) : real.name(hsa, count); \
+        if (q)                                                                               \
+            note_origin(q, index, index + count);                                            \
+        return index;                                                                        \
+    }
+WRAP_ADD(hsa_queue_add_write_index_relaxed)
+WRAP_ADD(hsa_queue_add_write_index_scacquire)
+WRAP_ADD(hsa_queue_add_write_index_screlease)
+WRAP_ADD(hsa_queue_add_write_index_scacq_screl)
+
+#define WRAP_CAS(name)                                                                \
+    uint64_t wrap_##name(const hsa_queue_t *hsa, uint64_t expected, uint64_t index) { \
+        struct queue *q = queue_of(hsa);                                              \
+        uint64_t found = expected;                                                    \
+        if (shadows(q))                                                               \
+            SWAP_IF(q->reserved, found, index);                                       \
+        else                                                                          \
+            found = real.name(hsa, expected, index);                                  \
+        if (q && found == expected)                                                   \
+            note_origin(q, expected, index);                                          \
+        return found;                                                                 \
+    }
+WRAP_CAS(hsa_queue_cas_write_index_relaxed)
+WRAP_CAS(hsa_queue_cas_write_index_scacquire)
+WRAP_CAS(hsa_queue_cas_write_index_screlease)
+WRAP_CAS(hsa_queue_cas_write_index_scacq_screl)
