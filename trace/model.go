@@ -66,6 +66,17 @@ type Kernel struct {
 	SGPRs  int64  `column:"4"`
 }
 
+// A Library is a GPU runtime or tool library that a process had loaded.
+type Library struct {
+	Process ProcessID `column:"1"`
+	Path    string    `column:"2"`
+}
+
+// A Note is something that the recorder found worth telling, such as a GPU fault.
+type Note struct {
+	Text string `column:"1"`
+}
+
 // A Call is a call into a GPU runtime. It has no End if it never returned.
 type Call struct {
 	Start  int64    `column:"1,start,delta"`
@@ -114,6 +125,7 @@ type Work struct {
 	Thread      ThreadID `column:"7"`
 	Correlation int64    `column:"8,delta"`
 	Call        string   `column:"9"`
+	InFlight    int64    `column:"10"` // 1 if it was not known to have finished when its process ended
 }
 
 // A Dispatch is one run of a kernel. The grid counts work-items, not workgroups.
@@ -163,6 +175,8 @@ type Catalog struct {
 	Threads   []Thread
 	GPUs      []GPU
 	Kernels   []Kernel
+	Libraries []Library
+	Notes     []Note
 }
 
 // A Batch holds events, in no particular order.

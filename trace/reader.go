@@ -75,6 +75,10 @@ func (r *Reader) admit(c chunk) bool {
 		return define(r, &c, &r.GPUs)
 	case kernelSchema.kind:
 		return define(r, &c, &r.Kernels)
+	case librarySchema.kind:
+		return define(r, &c, &r.Libraries)
+	case noteSchema.kind:
+		return define(r, &c, &r.Notes)
 	case lossSchema.kind:
 		return define(r, &c, &r.losses)
 	case callSchema.kind, rangeSchema.kind, dispatchSchema.kind, copySchema.kind:

@@ -27,6 +27,8 @@ var (
 	gpuSchema      = register[GPU](5)
 	kernelSchema   = register[Kernel](6)
 	lossSchema     = register[Loss](7)
+	librarySchema  = register[Library](8)
+	noteSchema     = register[Note](9)
 	callSchema     = register[Call](16)
 	rangeSchema    = register[Range](17)
 	dispatchSchema = register[Dispatch](18)

@@ -67,6 +67,8 @@ func TestAnythingReadsBack(t *testing.T) {
 		same(t, r.Threads, catalog.Threads)
 		same(t, r.GPUs, catalog.GPUs)
 		same(t, r.Kernels, catalog.Kernels)
+		same(t, r.Libraries, catalog.Libraries)
+		same(t, r.Notes, catalog.Notes)
 		same(t, got.Calls, batch.Calls)
 		same(t, got.Ranges, batch.Ranges)
 		same(t, got.Dispatches, batch.Dispatches)

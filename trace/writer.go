@@ -31,7 +31,7 @@ func NewWriter(out io.Writer, run Run) *Writer {
 func (w *Writer) Write(b *Batch) error {
 	c := &w.Catalog
 	for _, t := range []table{tableOf(processSchema, c.Processes), tableOf(threadSchema, c.Threads),
-		tableOf(gpuSchema, c.GPUs), tableOf(kernelSchema, c.Kernels)} {
+		tableOf(gpuSchema, c.GPUs), tableOf(kernelSchema, c.Kernels), tableOf(librarySchema, c.Libraries), tableOf(noteSchema, c.Notes)} {
 		if t.rows > MaxDefinitions && w.err == nil {
 			w.err = fmt.Errorf("a trace can hold at most %d processes, threads or kernels", MaxDefinitions)
 		}
@@ -53,6 +53,13 @@ func (w *Writer) Close(ending Ending) error {
 	_ = w.Write(&Batch{}) // flush returns the same error
 	w.add(tableOf(endingSchema, []Ending{ending}))
 	return w.flush()
+}
+
+// Conclude ends a trace that has been cut back to where one of its Writer's writes ended.
+func Conclude(out io.Writer, losses []Loss, ending Ending) error {
+	w := &Writer{out: out}
+	w.add(tableOf(lossSchema, losses))
+	return w.Close(ending)
 }
 
 func (w *Writer) add(t table) {

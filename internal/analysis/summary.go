@@ -27,6 +27,7 @@ type Source struct {
 	Catalog *trace.Catalog
 	Ending  *trace.Ending // nil if not known
 
+	lastState
 	summary *Summary
 	kernels []*Timing // by ID
 	gpus    []gpuUse  // by ID
@@ -64,6 +65,9 @@ func (src *Source) Add(b *trace.Batch) {
 		c := &b.Calls[i]
 		t := s.Calls.of(c.Name)
 		t.add(c.Start, c.End)
+		if i+1 == len(b.Calls) || b.Calls[i+1].Thread != c.Thread || b.Calls[i+1].Start < c.Start {
+			src.noteCall(c)
+		}
 		if c.Error != "" {
 			t.Errors++
 			s.failures[Failure{Call: t.Name, Error: c.Error, Result: c.Result}]++
@@ -75,11 +79,17 @@ func (src *Source) Add(b *trace.Batch) {
 			timings = &s.Marks
 		}
 		timings.of(r.Name).add(r.Start, r.End)
+		if r.End == 0 {
+			src.noteOpenRange(r)
+		}
 	}
 	for i := range b.Dispatches {
 		d := &b.Dispatches[i]
 		src.kernel(d.Kernel).add(d.Start, d.End)
 		src.use(&d.Work).kernels++
+		if d.InFlight != 0 {
+			src.noteInFlight(d)
+		}
 	}
 	for i := range b.Copies {
 		c := &b.Copies[i]
@@ -132,6 +142,9 @@ func (src *Source) Settle(time int64) {
 func (s *Summary) Simulated() bool {
 	return slices.ContainsFunc(s.Sources, func(src *Source) bool { return src.Catalog.Simulated() })
 }
+
+// HasGPUWork reports whether there is any kernel or copy.
+func (s *Summary) HasGPUWork() bool { return len(s.Kernels.rows)+len(s.Copies.rows) > 0 }
 
 // GPUTime is how a GPU spent the time from its first start to its last end. It
 // is busy while it runs any kernel or copy.

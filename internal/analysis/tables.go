@@ -26,6 +26,8 @@ var Definitions = []Definition{
 	{Name: "dispatches", Needs: NeedDispatches, fromEvents: dispatchesTable},
 	{Name: "copies", Needs: NeedCopies, fromEvents: copiesTable},
 	{Name: "gpus", Needs: NeedDispatches | NeedCopies, FromSummary: gpusTable},
+	{Name: "threads", Needs: NeedCalls | NeedRanges, FromSummary: threadsTable},
+	{Name: "libraries", FromSummary: librariesTable},
 	{Name: "losses", Needs: NeedAllEvents, FromSummary: lossesTable},
 }
 
@@ -120,6 +122,38 @@ func gpusTable(s *Summary) Table {
 		number("compute_units", Count, func(g GPUTime) int64 { return g.ComputeUnits }).detail(),
 		text("pci_address", Text, func(g GPUTime) string { return g.PCIAddress }).detail(),
 		path)
+}
+
+func threadsTable(s *Summary) Table {
+	var threads []LastSeen
+	for _, src := range s.Sources {
+		threads = append(threads, src.Threads()...)
+	}
+	called := func(l LastSeen) bool { return l.Call.Name != "" }
+	return newTable(slices.Values(threads), s.Simulated(),
+		number("pid", Label, func(l LastSeen) int64 { return l.PID }),
+		number("tid", Label, func(l LastSeen) int64 { return l.TID }),
+		text("name", Text, func(l LastSeen) string { return l.Name }),
+		text("call", Text, func(l LastSeen) string { return l.Call.Name }).when(called),
+		number("start_ns", Time, func(l LastSeen) int64 { return l.Call.Start }).when(called),
+		number("end_ns", Time, func(l LastSeen) int64 { return l.Call.End }).when(func(l LastSeen) bool { return l.Call.End != 0 }),
+		text("open_ranges", Text, func(l LastSeen) string { return l.OpenRanges }))
+}
+
+func librariesTable(s *Summary) Table {
+	type loaded struct {
+		pid  int64
+		path string
+	}
+	var libraries []loaded
+	for _, src := range s.Sources {
+		for _, l := range src.Catalog.Libraries {
+			libraries = append(libraries, loaded{src.Catalog.Process(l.Process).PID, l.Path})
+		}
+	}
+	return newTable(slices.Values(libraries), s.Simulated(),
+		number("pid", Label, func(l loaded) int64 { return l.pid }),
+		text("path", Text, func(l loaded) string { return l.path }))
 }
 
 func lossesTable(s *Summary) Table {

@@ -28,8 +28,7 @@ func Main() proctree.Status {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	runners := []*cobra.Command{recordCommand(&status), simCommand(&status)}
-	root.AddCommand(append(runners, reportCommand(), exportCommand())...)
+	root.AddCommand(recordCommand(&status), reportCommand(), exportCommand(), doctorCommand(), simCommand(&status))
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
@@ -43,19 +42,44 @@ func Main() proctree.Status {
 		return proctree.Exited(notStarted.ExitCode())
 	}
 	switch {
-	case status != 0:
+	case status != 0 || errors.Is(err, errAfterRun):
 		return status
-	case cmd == runners[0] || cmd == runners[1]:
+	case cmd.Annotations[runnerAnnotation] != "":
 		return proctree.Exited(exitRunnerFailure)
 	}
 	return proctree.Exited(exitFailure)
 }
 
+const runnerAnnotation = "runs a program"
+
+// errAfterRun matches failures that must not change how the program is seen to end.
+var errAfterRun = errors.New("")
+
+func afterRun(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w%w", err, errAfterRun)
+}
+
 // runsProgram makes a command take a program and its arguments, whose flags are not ours.
-func runsProgram(cmd *cobra.Command) *cobra.Command {
+func runsProgram(cmd *cobra.Command, status *proctree.Status, run func(proctree.Program) (proctree.Status, error)) *cobra.Command {
 	cmd.Flags().SetInterspersed(false)
-	cmd.DisableFlagsInUseLine = true
+	cmd.DisableFlagsInUseLine, cmd.Annotations = true, map[string]string{runnerAnnotation: "yes"}
 	cmd.Args = needs("a program to run")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		program, err := proctree.Find(args)
+		if err != nil {
+			return err
+		}
+		var isBack bool
+		if *status, isBack, err = proctree.Split(); isBack {
+			*status, err = run(program)
+		} else if errors.Is(err, proctree.ErrBackKilled) {
+			return afterRun(err)
+		}
+		return err
+	}
 	return cmd
 }
 

@@ -38,6 +38,9 @@ func writeTraces(env *testscript.Env) error {
 		return trace.Dispatch{Work: work(start, end, correlation, "hipLaunchKernel"), Kernel: kernel, Queue: 1,
 			GridX: 1024, GridY: 1, GridZ: 1, WorkgroupX: 256, WorkgroupY: 1, WorkgroupZ: 1, LDSBytes: 2048}
 	}
+	unfinished := dispatch(2, 0, 0, 4)
+	unfinished.InFlight = 1
+	w.Catalog.Libraries = []trace.Library{{Process: 1, Path: "/opt/rocm-6.3.3/lib/libamdhip64.so.6.3.60303"}}
 	err := w.Write(&trace.Batch{
 		Calls: []trace.Call{
 			{Start: 2000, End: 2500, Thread: 1, Correlation: 1, Name: "hipMemcpyAsync"},
@@ -47,7 +50,7 @@ func writeTraces(env *testscript.Env) error {
 			{Start: 6000, End: 6900, Thread: 1, Correlation: 5, Name: "hipMalloc", Result: 2, Error: "hipErrorOutOfMemory"},
 		},
 		Ranges:     []trace.Range{{Start: 1500, End: 7500, Thread: 1, Name: "step, \"one\""}, {Start: 7000, End: 7000, Thread: 1, Name: "@mark", Kind: trace.Mark}},
-		Dispatches: []trace.Dispatch{dispatch(1, 19400, 49400, 3), dispatch(1, 10000, 20000, 2), dispatch(2, 0, 0, 4)},
+		Dispatches: []trace.Dispatch{dispatch(1, 19400, 49400, 3), dispatch(1, 10000, 20000, 2), unfinished},
 		Copies:     []trace.Copy{{Work: work(4000, 8000, 1, "hipMemcpyAsync"), Bytes: 65536, Destination: 1}},
 		Losses:     []trace.Loss{{Cause: "kernels or copies that had not finished when their process ended", Count: 1}},
 	})

@@ -55,9 +55,9 @@ func export(args []string, output string, force bool) error {
 	meter := showProgress(inputs, "exporting", perfetto.Bytes(inputs[0]))
 	err = perfetto.Export(file, inputs[0].Reader)
 	meter.Stop()
-	if err := cmp.Or(readErrors(inputs), err, file.Close()); err != nil {
+	if err := cmp.Or(readErrors(inputs), file.Explain(err)); err != nil {
 		return err
 	}
 	warnOfLosses(inputs)
-	return file.Keep()
+	return cmp.Or(file.Keep(), file.Explain(file.Close()))
 }

@@ -1,11 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"slices"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +11,7 @@ import (
 	"github.com/roclens/roclens/internal/proctree"
 	"github.com/roclens/roclens/internal/record"
 	"github.com/roclens/roclens/internal/report"
+	"github.com/roclens/roclens/internal/sim"
 )
 
 type recordFlags struct {
@@ -29,54 +28,36 @@ func recordCommand(status *proctree.Status) *cobra.Command {
 whole process tree. A summary goes to standard error, and roclens exits as the
 program did.`,
 		Example: "  roclens record -o run.rlens -- ./app --size 4096\n  roclens record --sim -- ./app",
-		RunE: func(_ *cobra.Command, args []string) (err error) {
-			if _, simulated := os.LookupEnv("ROCLENS_SIM"); flags.sim && !simulated {
-				*status, err = flags.recordInsideSim(args)
-			} else {
-				*status, err = flags.record(args)
-			}
-			return err
-		},
 	}
 	cmd.Flags().StringVarP(&flags.output, "output", "o", "", "the trace `file` (default PROGRAM.rlens, or PROGRAM.2.rlens and so on)")
 	cmd.Flags().BoolVarP(&flags.force, "force", "f", false, "replace the file given with -o if it exists")
 	cmd.Flags().BoolVar(&flags.sim, "sim", false, "run the program on one virtual GPU (see roclens sim)")
-	return runsProgram(cmd)
+	return runsProgram(cmd, status, flags.record)
 }
 
-func (flags recordFlags) recordInsideSim(args []string) (proctree.Status, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return 0, err
-	}
-	command := []string{self, "record", "--output", flags.output}
-	if flags.force {
-		command = append(command, "--force")
-	}
-	return defaultSimFlags.run(slices.Concat(command, []string{"--"}, args))
-}
-
-func (flags recordFlags) record(args []string) (proctree.Status, error) {
-	program, err := proctree.Find(args)
-	if err != nil {
-		return 0, err
-	}
-	var file *outfile.File
+func (flags *recordFlags) record(program proctree.Program) (status proctree.Status, err error) {
+	_, insideSim := os.LookupEnv("ROCLENS_SIM")
+	options := record.Options{Program: program, Start: program.Start, Simulated: insideSim || flags.sim, Log: os.Stderr}
 	if flags.output != "" {
-		file, err = outfile.Create(flags.output, flags.force, program.Path)
+		options.File, err = outfile.Create(flags.output, flags.force, program.Path)
 	} else {
-		file, err = outfile.CreateNumbered(filepath.Base(program.Path), ".rlens")
+		options.File, err = outfile.CreateNumbered(filepath.Base(program.Path), ".rlens")
 	}
 	if err != nil {
 		return 0, err
 	}
-	defer file.Discard()
-	result, err := record.Run(program, file, os.Stderr)
+	defer options.File.Discard()
+
+	finishSim := func() error { return nil }
+	if flags.sim && !insideSim {
+		machine := sim.New(sim.Options{Model: defaultModel, Log: os.Stderr})
+		options.Start = func(env []string) (*proctree.Tree, error) { return machine.Start(program, env) }
+		finishSim = machine.Finish
+	}
+	result, err := record.Run(options)
 	if result == nil {
 		return 0, err
 	}
-	// A closed standard error must not change how the program is seen to end.
-	signal.Ignore(syscall.SIGPIPE)
-	_ = report.Summary(os.Stderr, result.Summary, screenOf(os.Stderr))
-	return result.Status, err
+	_ = report.Summary(os.Stderr, result.Summary, screenOf(os.Stderr)) // standard error may be closed
+	return result.Status, cmp.Or(finishSim(), afterRun(err))
 }

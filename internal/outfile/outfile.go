@@ -9,46 +9,57 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"golang.org/x/sys/unix"
 )
 
-// A File is an output that is not yet meant to stay. Call Keep or Discard.
+// A File is an output that has no name until Keep, so that a command that
+// fails or is killed leaves nothing half made. Call Discard when done with it.
 type File struct {
 	*os.File
 	Path string // as the user knows it
 
 	replaces string // the file that Keep puts this one in place of
-	made     bool   // by us, and not yet kept
+	nextName func() string
+	// Where Keep finds it, and whether that is a name that must be removed.
+	source      string
+	isTemporary bool
 }
 
-// Create makes a new file. It fails if the path exists, unless overwrite is
+// Create prepares a new file. It fails if the path exists, unless overwrite is
 // set; even then the old file stays until Keep, and must not be one of the
 // command's inputs. Devices and pipes are just opened.
-func Create(path string, overwrite bool, inputs ...string) (*File, error) {
-	f := &File{Path: path, made: true}
-	name, flags := path, os.O_WRONLY|os.O_CREATE|os.O_EXCL
-	switch existing, err := os.Stat(path); {
-	case err != nil:
+func Create(path string, overwrite bool, inputs ...string) (f *File, err error) {
+	f = &File{Path: path}
+	switch existing, statErr := os.Stat(path); {
+	case errors.Is(statErr, fs.ErrNotExist):
+		err = f.open(filepath.Dir(path))
+	case statErr != nil:
+		err = statErr
 	case existing.IsDir():
-		return nil, fmt.Errorf("cannot write %s: it is a folder", path)
+		err = errors.New("it is a folder")
 	case !existing.Mode().IsRegular():
-		f.made, flags = false, os.O_WRONLY
+		f.File, err = os.OpenFile(path, os.O_WRONLY, 0)
 	case slices.ContainsFunc(inputs, func(input string) bool { return isFile(input, existing) }):
-		return nil, fmt.Errorf("cannot write %s: it is this command's input", path)
-	case overwrite:
-		if f.replaces, err = filepath.EvalSymlinks(path); err != nil {
-			return nil, err
+		err = errors.New("it is this command's input")
+	case !overwrite:
+		err = fs.ErrExist
+	default:
+		if f.replaces, err = filepath.EvalSymlinks(path); err == nil {
+			err = f.open(filepath.Dir(f.replaces))
 		}
-		name = filepath.Join(filepath.Dir(f.replaces), fmt.Sprintf(".roclens-%x", rand.Uint64()))
 	}
-	var err error
-	f.File, err = os.OpenFile(name, flags, 0o666)
-	switch {
-	case errors.Is(err, fs.ErrExist):
-		return nil, fmt.Errorf("%s: %w; choose another name, or replace it with --force", path, fs.ErrExist)
-	case err != nil:
-		return nil, fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-	}
-	return f, nil
+	return f, f.Explain(err)
+}
+
+// CreateNumbered prepares stem+extension or, if that exists at Keep, the first of stem.2, stem.3… that does not.
+func CreateNumbered(stem, extension string) (*File, error) {
+	number := 1
+	f := &File{Path: stem + extension, nextName: func() string {
+		number++
+		return fmt.Sprintf("%s.%d%s", stem, number, extension)
+	}}
+	return f, f.Explain(f.open(filepath.Dir(stem)))
 }
 
 func isFile(path string, file fs.FileInfo) bool {
@@ -56,34 +67,76 @@ func isFile(path string, file fs.FileInfo) bool {
 	return err == nil && os.SameFile(info, file)
 }
 
-// CreateNumbered makes stem+extension or, if that exists, the first of stem.2, stem.3… that does not.
-func CreateNumbered(stem, extension string) (*File, error) {
-	path := stem + extension
-	for n := 2; ; n++ {
-		if _, err := os.Lstat(path); err != nil {
-			if f, err := Create(path, false); !errors.Is(err, fs.ErrExist) {
-				return f, err
-			}
-		}
-		path = fmt.Sprintf("%s.%d%s", stem, n, extension)
-	}
+func hiddenName(dir string) string {
+	return filepath.Join(dir, fmt.Sprintf(".roclens-%x", rand.Uint64()))
 }
 
-// Keep puts the file in its place for good. It stays open.
+func (f *File) open(dir string) (err error) {
+	if f.File, err = os.OpenFile(dir, os.O_WRONLY|unix.O_TMPFILE, 0o666); err == nil {
+		f.source = fmt.Sprint("/proc/self/fd/", f.Fd())
+		return nil
+	}
+	// NFS and Lustre have no nameless files.
+	f.source = hiddenName(dir)
+	f.File, err = os.OpenFile(f.source, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	f.isTemporary = err == nil
+	return err
+}
+
+// Explain words an error for the user, who does not know the file's other names.
+func (f *File) Explain(err error) error {
+	switch errno, isErrno := errors.AsType[unix.Errno](err); {
+	case err == nil:
+		return nil
+	case errors.Is(err, fs.ErrExist):
+		return fmt.Errorf("%s: %w; choose another name, or replace it with --force", f.Path, fs.ErrExist)
+	case isErrno:
+		err = errno
+	}
+	return fmt.Errorf("cannot write %s: %w", f.Path, err)
+}
+
+// Replaces reports whether Keep will destroy another file.
+func (f *File) Replaces() bool { return f.replaces != "" }
+
+// Keep gives the open file its name.
 func (f *File) Keep() error {
-	if f.replaces != "" {
-		if err := os.Rename(f.Name(), f.replaces); err != nil {
-			return err
+	if f.source == "" {
+		return nil
+	}
+	var err error
+	if f.Replaces() {
+		hidden := hiddenName(filepath.Dir(f.replaces))
+		if err = f.name(hidden); err == nil {
+			err = os.Rename(hidden, f.replaces)
+		}
+	} else {
+		for err = f.name(f.Path); f.nextName != nil && errors.Is(err, fs.ErrExist); err = f.name(f.Path) {
+			f.Path = f.nextName()
 		}
 	}
-	f.made = false
-	return nil
+	if err == nil {
+		f.source, f.isTemporary = "", false
+	}
+	return f.Explain(err)
 }
 
-// Discard closes the file and, unless it was kept, removes it.
+// name fails if the path exists, even if another process has only just made it.
+func (f *File) name(path string) error {
+	if !f.isTemporary {
+		return unix.Linkat(unix.AT_FDCWD, f.source, unix.AT_FDCWD, path, unix.AT_SYMLINK_FOLLOW)
+	}
+	claim, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	return errors.Join(claim.Close(), os.Rename(f.source, path))
+}
+
+// Discard closes the file, which is then gone unless it was kept.
 func (f *File) Discard() {
 	_ = f.Close()
-	if f.made {
-		_ = os.Remove(f.Name())
+	if f.isTemporary {
+		_ = os.Remove(f.source)
 	}
 }

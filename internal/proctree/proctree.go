@@ -1,5 +1,10 @@
-// Package proctree runs a program as a shell would have run it directly, and
-// follows all of its descendants to their end.
+// Package proctree runs a program so that it cannot tell us from a shell, and
+// follows its descendants to their end.
+//
+// A command that runs a program is two processes. The front is the one that the
+// user started. It stays in the program's process group, passes signals on, and
+// stops and ends as the program does. The back does the work and is the
+// program's parent. It leaves the group, so that it outlives a kill of the whole job.
 package proctree
 
 import (
@@ -41,6 +46,9 @@ type Program struct {
 func Find(argv []string) (Program, error) {
 	path, err := exec.LookPath(argv[0])
 	if err != nil && !errors.Is(err, exec.ErrDot) {
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr
+		}
 		return Program{}, &StartError{argv[0], errors.Unwrap(err)}
 	}
 	return Program{path, argv}, nil
@@ -50,88 +58,104 @@ func Find(argv []string) (Program, error) {
 type Tree struct {
 	// Exited is closed when the program itself has ended; Status is then valid.
 	Exited chan struct{}
-	// Done is closed when its descendants have ended too, or when a signal has
+	// Done is closed when its descendants have ended too, or when the user has
 	// told us to stop waiting for them.
 	Done   chan struct{}
 	Status Status
 
-	pid int
+	pid      int
+	reaped   chan struct{}
+	cleanUps []func()
 }
 
-var relayed = []os.Signal{unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGHUP, unix.SIGUSR1, unix.SIGUSR2}
+var tree *Tree
 
 // Start runs the program with our open files and the given environment, as a
-// child of the calling thread. Its error is a *StartError.
+// child of the calling thread. Only the back may call it. Its error is a *StartError.
 func (p Program) Start(env []string) (*Tree, error) {
 	// Orphans become our children, so that we see them end.
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return nil, &StartError{p.Args[0], err}
 	}
-	signals := make(chan os.Signal, len(relayed))
-	for _, s := range relayed {
-		if !signal.Ignored(s) { // the program must inherit what nohup has set
-			signal.Notify(signals, s)
-		}
-	}
 	pid, err := syscall.ForkExec(p.Path, p.Args, &syscall.ProcAttr{Env: env, Files: []uintptr{0, 1, 2}})
 	if err != nil {
-		signal.Stop(signals)
 		return nil, &StartError{p.Args[0], err}
 	}
-	t := &Tree{Exited: make(chan struct{}), Done: make(chan struct{}), pid: pid}
-	reaped := make(chan struct{})
-	go t.reap(reaped)
-	go t.relay(signals, reaped)
-	return t, nil
+	// Schedulers signal every process of a job. What that means is for the program to decide.
+	signal.Ignore(append(relayed, unix.SIGPIPE)...)
+	_, _ = unix.Setsid() // fails only for a group's leader, which the back is not
+	front.send(event{started, int32(pid)})
+
+	tree = &Tree{Exited: make(chan struct{}), Done: make(chan struct{}), pid: pid, reaped: make(chan struct{})}
+	released := make(chan struct{})
+	go func() {
+		if _, ok := front.receive(); ok {
+			close(released)
+		}
+	}()
+	go func() {
+		defer close(tree.Done)
+		select {
+		case <-tree.reaped:
+		case <-released:
+		}
+	}()
+	go tree.reap()
+	return tree, nil
 }
 
-func (t *Tree) reap(reaped chan<- struct{}) {
-	defer close(reaped)
+func (t *Tree) reap() {
+	defer close(t.reaped)
 	for {
 		var status unix.WaitStatus
-		pid, err := unix.Wait4(-1, &status, 0, nil)
-		if errors.Is(err, unix.ECHILD) {
+		pid, err := unix.Wait4(-1, &status, unix.WUNTRACED|unix.WCONTINUED, nil)
+		switch {
+		case errors.Is(err, unix.ECHILD):
 			return
-		}
-		if pid == t.pid {
-			t.Status = Status(status)
+		case pid != t.pid:
+		case status.Stopped():
+			front.send(event{stopped, int32(status.StopSignal())})
+		case status.Continued():
+			front.wake()
+		default:
+			t.Status, t.pid = Status(status), -2 // no longer any child's pid
 			close(t.Exited)
+			front.send(event{exited, int32(status)})
+			front.wake()
 		}
 	}
 }
 
-func (t *Tree) relay(signals <-chan os.Signal, reaped <-chan struct{}) {
-	defer close(t.Done)
-	for {
-		select {
-		case <-reaped:
-			return
-		case s := <-signals:
-			select {
-			case <-t.Exited:
-				if s != unix.SIGUSR1 && s != unix.SIGUSR2 {
-					return
-				}
-			default:
-				if !sentByTerminal(s) {
-					_ = unix.Kill(t.pid, s.(unix.Signal)) // it may just have ended
-				}
-			}
+// AtEnd runs a function when the last descendant has ended, just before this process does.
+func (t *Tree) AtEnd(cleanUp func()) { t.cleanUps = append(t.cleanUps, cleanUp) }
+
+// finish lets the user go, if descendants remain, and stays for as long as they need us.
+func (t *Tree) finish(status Status) {
+	select {
+	case <-t.reaped:
+	default:
+		front.send(event{lingering, int32(status)})
+		setDefaultAction(unix.SIGTERM)
+		for fd := range 3 {
+			_ = unix.Close(fd) // nobody must wait for our end of a pipe
 		}
+		<-t.reaped
+	}
+	for _, cleanUp := range t.cleanUps {
+		cleanUp()
 	}
 }
 
-// sentByTerminal reports whether the program has had the signal already: a
-// terminal sends Ctrl-C and Ctrl-\ to its whole foreground group.
-func sentByTerminal(s os.Signal) bool {
-	if s != unix.SIGINT && s != unix.SIGQUIT {
-		return false
+// Exit ends this process with the status, and so the front too if this is the back.
+func (s Status) Exit() {
+	if tree != nil {
+		tree.finish(s)
 	}
-	tty, err := os.Open("/dev/tty")
-	if err != nil {
-		return false
+	front.send(event{finished, int32(s)})
+	if sig := s.Signal(); sig != 0 && front == nil {
+		_ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) // our core dump would replace the program's
+		raise(sig)
+		os.Exit(128 + int(sig))
 	}
-	defer tty.Close()
-	foreground, err := unix.IoctlGetInt(int(tty.Fd()), unix.TIOCGPGRP)
-	return err == nil && foreground == unix.Getpgrp()
+	os.Exit(s.Code())
 }

@@ -19,11 +19,11 @@ type collector struct {
 	*output
 	session *session
 
-	blocksSeen uint32
-	unowned    []*ring // claimed, but not set up yet
-	processes  []*process
-	byBlock    map[uint32]*process
-	byPID      map[int]*process
+	unseen    []blocks // not in use yet, as far as we know
+	unowned   []*ring  // in use, but not set up yet
+	processes []*process
+	byBlock   map[uint32]*process
+	byPID     map[int]*process
 
 	flushed int64
 	// When the last round began, on the probe's clock.
@@ -64,16 +64,31 @@ func (c *collector) round() {
 // horizonMargin is a second or so, in ticks of either host clock.
 const horizonMargin = 1 << 31
 
+// blocks is those from first up to, but not including, end.
+type blocks struct{ first, end uint32 }
+
+// discover asks the file which blocks have been written to. The count in the
+// session's header would be quicker, but the program can overwrite it.
 func (c *collector) discover() {
-	for claimed := c.session.blocksClaimed(); c.blocksSeen < claimed; c.blocksSeen++ {
-		if r, err := c.session.mapRing(c.blocksSeen); err == nil {
-			c.unowned = append(c.unowned, r)
-		} else {
-			c.session.closeBlock(c.blocksSeen)
-			c.lose(lossUnreadRing, 1)
+	var unseen []blocks
+	for _, b := range c.unseen {
+		for block := c.session.nextUsed(b.first); block < b.end; block = c.session.nextUsed(b.first) {
+			if block > b.first {
+				unseen = append(unseen, blocks{b.first, block})
+			}
+			if r, err := c.session.mapRing(block); err == nil {
+				c.unowned = append(c.unowned, r)
+			} else {
+				c.session.closeBlock(block)
+				c.lose(lossDropped, 1) // at least; the probe counts the later ones
+			}
+			b.first = block + 1
+		}
+		if b.first < b.end {
+			unseen = append(unseen, b)
 		}
 	}
-	c.unowned = slices.DeleteFunc(c.unowned, c.adopt)
+	c.unseen, c.unowned = unseen, slices.DeleteFunc(c.unowned, c.adopt)
 }
 
 func (c *collector) adopt(r *ring) bool {
@@ -107,7 +122,9 @@ func (c *collector) retire(p *process) {
 
 // finish is the last round.
 func (c *collector) finish() {
-	c.session.close()
+	if !c.session.close() {
+		c.lose(lossOverwritten, 1)
+	}
 	c.discover()
 	for _, p := range c.processes {
 		if !p.ended && p.alive() {
@@ -116,6 +133,11 @@ func (c *collector) finish() {
 		p.ended = true
 	}
 	c.round()
-	c.lose(lossNoRing, int64(atomic.LoadUint32(&c.session.header.ThreadsWithoutRing)))
+	for _, r := range c.unowned {
+		if r.look(); !r.drained() || r.badHead != 0 {
+			c.lose(lossOverwritten, 1)
+		}
+	}
+	c.lose(lossDropped, int64(atomic.LoadUint32(&c.session.header.RecordsDropped)))
 	c.flush()
 }

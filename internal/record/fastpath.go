@@ -16,6 +16,7 @@ func (t *threadRing) readCommon(end uint64) {
 		markerBytes = uint64(unsafe.Sizeof(probe.MarkerRecord{}))
 	)
 	p, line, tail := t.p, t.p.clock.line, t.tail
+	line.span = min(line.span, uint64(max(0, p.clock.latest-line.from.ticks)))
 	for t.id != 0 && tail < end {
 		r := (*probe.CallRecord)(unsafe.Add(t.data, tail%probe.RingBytes)) // a marker is its first two fields
 		head, size := r.Head, 8*uint64(r.Head.Words)
@@ -25,7 +26,7 @@ func (t *threadRing) readCommon(end uint64) {
 		}
 		if head.Kind == probe.RecordCall && size == callBytes && int(head.Value) < len(p.hip) {
 			returned, onLine := line.at(int64(r.End))
-			if !onLine {
+			if !onLine || r.End < r.Start {
 				break
 			}
 			t.addCall(&p.hip[head.Value], time, returned)

@@ -22,6 +22,8 @@ type hostClock struct {
 	clock
 	read           func() int64
 	began, sampled int64
+	// No time of the probe's lies outside these ticks, though cores may disagree by the skew.
+	first, latest, skew int64
 }
 
 func newHostClock(usesTSC bool) *hostClock {
@@ -31,7 +33,8 @@ func newHostClock(usesTSC bool) *hostClock {
 	}
 	ticks, ns := boottime.Pair(c.read)
 	c.add(ticks, ns)
-	c.began, c.sampled = ns, ns
+	c.began, c.sampled, c.skew = ns, ns, 1<<20
+	c.first = ticks - c.skew
 	return c
 }
 

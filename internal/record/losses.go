@@ -1,5 +1,7 @@
 package record
 
+import "github.com/roclens/roclens/probe"
+
 // The causes of loss, as users read them. Each names what its count counts.
 const (
 	lossUnfinished  = "kernels or copies that had not finished when their process ended"
@@ -8,11 +10,17 @@ const (
 	lossStamps      = "kernels or copies for which the runtime gave no valid times"
 	lossKernelName  = "kernels without a name, because their code was not loaded through HSA"
 	lossCopySize    = "copies shown only as kernels, because this HIP release's copy kernel is unknown"
-	lossQueue       = "queues that were not traced, such as those that another tool intercepts"
-	lossNoHSA       = "HIP launches without their kernels, because the HSA runtime did not load the probe"
+	lossNoHSA       = "HIP launches without their kernels, because the probe could not follow HSA"
 	lossOpenRanges  = "ranges without an end, because too many were open at once"
-	lossNoRing      = "threads that were not traced, because they could not map a buffer"
-	lossUnreadRing  = "threads that were not traced, because the recorder could not map their buffer"
+	lossDropped     = "records that the probe had no buffer for"
 	lossOverwritten = "stretches of records that the program overwrote"
 	lossStillAlive  = "processes that were still running when recording stopped"
+	lossUnwritten   = "events that could not be written to the trace file"
 )
+
+var gapLosses = [probe.GapKinds]string{
+	probe.GapQueue:         "queues of a kind that the probe cannot trace",
+	probe.GapBypassedQueue: "queues that were not traced, because the program fills them without HSA's functions",
+	probe.GapTable:         "HSA runtimes that were left alone, because their function tables are of an unknown version",
+	probe.GapBatchCopy:     "batches of copies, which the probe cannot read",
+}

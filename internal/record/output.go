@@ -23,7 +23,7 @@ const (
 
 // output is what all processes share: the trace, its summary and the host's clock.
 type output struct {
-	writer  *trace.Writer
+	store   *store
 	catalog *trace.Catalog
 	summary *analysis.Source
 	batch   trace.Batch
@@ -46,8 +46,8 @@ type hipFunction struct {
 	recounts bool  // it returns an earlier call's error
 }
 
-func newOutput(writer *trace.Writer, summary *analysis.Summary, path string, clock *hostClock) *output {
-	o := &output{writer: writer, catalog: &writer.Catalog, summary: summary.AddSource(path, &writer.Catalog), clock: clock,
+func newOutput(store *store, summary *analysis.Summary, path string, clock *hostClock) *output {
+	o := &output{store: store, catalog: &store.writer.Catalog, summary: summary.AddSource(path, &store.writer.Catalog), clock: clock,
 		hipErrors: map[uint32]string{}, kernels: map[trace.Kernel]trace.KernelID{}, losses: map[string]int64{}}
 	for _, s := range probe.HIPFunctions() {
 		name := s
@@ -78,6 +78,14 @@ func appendID[T any](list *[]T, definition T) int {
 }
 
 func (o *output) hostTime(ticks uint64) int64 { return o.clock.convert(int64(ticks)) }
+
+// plausible reports whether a time of the probe's lies within the recording.
+func (o *output) plausible(ticks uint64) bool {
+	if int64(ticks) > o.clock.latest {
+		o.clock.latest = o.clock.read() + o.clock.skew
+	}
+	return o.clock.first <= int64(ticks) && int64(ticks) <= o.clock.latest
+}
 
 func (o *output) inTheFuture(ns int64) bool {
 	if ns > o.past {
@@ -130,14 +138,26 @@ func (o *output) flushIfFull() {
 	}
 }
 
-// flush goes on after a write error, so that the program is not held up and the summary is whole.
-func (o *output) flush() {
-	for _, cause := range slices.Sorted(maps.Keys(o.losses)) {
-		o.batch.Losses = append(o.batch.Losses, trace.Loss{Cause: cause, Count: o.losses[cause]})
+func lossList(counts map[string]int64) (losses []trace.Loss) {
+	for _, cause := range slices.Sorted(maps.Keys(counts)) {
+		losses = append(losses, trace.Loss{Cause: cause, Count: counts[cause]})
 	}
+	return losses
+}
+
+// note adds a text to the trace and the summary, once. There is room for a few.
+func (o *output) note(text string) {
+	const most = 16
+	if n := (trace.Note{Text: text}); len(o.catalog.Notes) < most && !slices.Contains(o.catalog.Notes, n) {
+		o.catalog.Notes = append(o.catalog.Notes, n)
+	}
+}
+
+func (o *output) flush() {
+	o.batch.Losses = lossList(o.losses)
 	clear(o.losses)
 	o.summary.Add(&o.batch)
-	_ = o.writer.Write(&o.batch) // Close returns the same error
+	o.store.write(&o.batch)
 	o.batch.Reset()
 	if o.texts.bytes >= batchTextBytes {
 		o.texts.reset()

@@ -3,11 +3,14 @@ package record
 import (
 	"bytes"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/roclens/roclens/internal/codeobj"
+	"github.com/roclens/roclens/internal/doctor"
 	"github.com/roclens/roclens/probe"
 	"github.com/roclens/roclens/trace"
 )
@@ -21,10 +24,11 @@ type process struct {
 	threads []*threadRing
 	ended   bool
 
-	known   []knownThread // by serial, from 1
-	gpus    map[uint32]*gpu
-	kernels map[uint64]*history[kernel]
-	streams map[streamKey]*history[int64]
+	known     []knownThread // by serial, from 1
+	libraries []string
+	gpus      map[uint32]*gpu
+	kernels   map[uint64]*history[kernel]
+	streams   map[streamKey]*history[int64]
 	// The last stream's number, and how many HIP calls should have launched a kernel.
 	lastStream, launches int64
 
@@ -69,12 +73,13 @@ func (p *process) drain() {
 	for _, t := range p.threads {
 		p.look(t.ring)
 	}
-	for p.look(p.control); !p.control.drained(); p.control.release() {
+	for p.look(p.control); !p.control.drained(); {
 		if r, ok := p.control.next(); !ok || !p.define(r) {
 			p.control.skip()
 			p.lose(lossOverwritten, 1)
 		}
 	}
+	p.control.release()
 	for _, t := range p.threads {
 		t.drain()
 	}
@@ -97,6 +102,9 @@ func (p *process) finish() {
 	p.finishFlights()
 	if len(p.gpus) == 0 {
 		p.lose(lossNoHSA, p.launches)
+	}
+	for _, finding := range doctor.MixedInstallations(p.libraries) {
+		p.note(finding.String())
 	}
 }
 
@@ -124,12 +132,33 @@ func (p *process) define(r record) bool {
 	case probe.RecordStreamEnd:
 		v := (*probe.StreamEndRecord)(r.at)
 		p.streamHistory(streamKey{handle: v.Stream}).set(v.Time, p.horizon, 0)
-	case probe.RecordUntracedQueue:
-		p.lose(lossQueue, 1)
+	case probe.RecordGap:
+		if r.Value >= probe.GapKinds {
+			return false
+		}
+		p.lose(gapLosses[r.Value], 1)
+	case probe.RecordLibrary:
+		p.defineLibrary(string(r.text()))
+	case probe.RecordFault:
+		p.note(fmt.Sprintf("GPU %d had a memory fault at address %#x.", p.catalog.GPU(p.gpuAt(r.Value)).Number, (*probe.FaultRecord)(r.at).Address))
 	default:
 		return false
 	}
 	return true
+}
+
+func (p *process) defineLibrary(path string) {
+	if !doctor.IsRuntimeLibrary(path) {
+		return
+	}
+	// The file's own name has its version. A relative path is from the program's folder, not ours.
+	if resolved, err := filepath.EvalSymlinks(path); err == nil && filepath.IsAbs(path) {
+		path = resolved
+	}
+	if !slices.Contains(p.libraries, path) {
+		p.libraries = append(p.libraries, path)
+		p.catalog.Libraries = append(p.catalog.Libraries, trace.Library{Process: p.id, Path: path})
+	}
 }
 
 func cString(b []byte) string {

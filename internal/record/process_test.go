@@ -32,14 +32,15 @@ func putBytes(r *ring, data []byte) {
 const testGPU = 1
 
 func newRig() rig {
-	clock := &hostClock{}
+	clock := &hostClock{read: func() int64 { return 1e9 }}
 	clock.add(1, 1)
 	clock.add(1e9, 1e9)
 	rings := [3]*ring{}
 	for i := range rings {
 		rings[i] = newRing(uint32(i), make([]byte, probe.BlockBytes))
 	}
-	p := newProcess(newOutput(trace.NewWriter(&bytes.Buffer{}, trace.Run{}), analysis.NewLiveSummary(), "", clock), rings[0])
+	store, _ := newStore(&disk{room: 1 << 30}, trace.Run{})
+	p := newProcess(newOutput(store, analysis.NewLiveSummary(), "", clock), rings[0])
 	for i, r := range rings[1:] {
 		p.threads = append(p.threads, &threadRing{ring: r, p: p})
 		put(p.control, probe.RecordThread, 0, probe.ThreadRecord{Serial: uint32(i + 1)}, "")
@@ -146,7 +147,7 @@ func FuzzRings(f *testing.F) {
 		r.drain()
 		r.finish()
 		r.flush()
-		if err := r.writer.Close(trace.Ending{}); err != nil || r.a.tail != r.a.shared.Head {
+		if _, err := r.store.close(trace.Ending{}); err != nil || r.a.tail != r.a.shared.Head {
 			t.Errorf("read %d of %d bytes: %v", r.a.tail, r.a.shared.Head, err)
 		}
 	})

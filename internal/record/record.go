@@ -3,6 +3,7 @@
 package record
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/roclens/roclens/internal/analysis"
 	"github.com/roclens/roclens/internal/boottime"
+	"github.com/roclens/roclens/internal/doctor"
 	"github.com/roclens/roclens/internal/outfile"
 	"github.com/roclens/roclens/internal/proctree"
 	"github.com/roclens/roclens/trace"
@@ -23,10 +25,20 @@ type Result struct {
 	Summary *analysis.Summary
 }
 
-// Run records a program and its descendants into a file, which it keeps once
-// the program has started. If the program ran, there is a Result even with an
-// error. Notes for the user go to log.
-func Run(program proctree.Program, file *outfile.File, log io.Writer) (*Result, error) {
+// Options say what to record, and where.
+type Options struct {
+	Program proctree.Program
+	// Start starts the program with an environment.
+	Start     func(env []string) (*proctree.Tree, error)
+	Simulated bool
+	// File is kept once the program has started.
+	File *outfile.File
+	// Log gets notes for the user.
+	Log io.Writer
+}
+
+// Run records a program and its descendants. If the program ran, there is a Result even with an error.
+func Run(o Options) (*Result, error) {
 	if _, nested := os.LookupEnv(sessionVariable); nested {
 		return nil, errors.New("this is already being recorded by another roclens")
 	}
@@ -36,37 +48,53 @@ func Run(program proctree.Program, file *outfile.File, log io.Writer) (*Result, 
 	if err != nil {
 		return nil, err
 	}
-	run := trace.Run{Program: filepath.Base(program.Args[0]), Start: boottime.Now(), StartUnix: time.Now().UnixNano()}
-	if _, simulated := os.LookupEnv("ROCLENS_SIM"); simulated {
+	run := trace.Run{Program: filepath.Base(o.Program.Args[0]), Start: boottime.Now(), StartUnix: time.Now().UnixNano()}
+	if o.Simulated {
 		run.Simulated = 1
 	}
-	writer := trace.NewWriter(file, run)
-	if err := writer.Write(&trace.Batch{}); err != nil {
-		return nil, fmt.Errorf("cannot write %s: %w", file.Path, cause(err))
-	}
-	tree, err := program.Start(session.environment(os.Environ()))
+	store, err := newStore(o.File, run)
 	if err != nil {
-		return nil, err
+		return nil, o.File.Explain(err)
 	}
-	keepErr := file.Keep()
+	tree, keepErr := o.start(session.environment(os.Environ()))
+	if tree == nil {
+		return nil, keepErr
+	}
+	tree.AtEnd(session.release)
 
 	summary := analysis.NewLiveSummary()
-	c := &collector{output: newOutput(writer, summary, file.Path, clock), session: session,
-		byBlock: map[uint32]*process{}, byPID: map[int]*process{}, flushed: run.Start}
-	ending := c.follow(tree, log)
+	c := &collector{output: newOutput(store, summary, o.File.Path, clock), session: session, flushed: run.Start,
+		unseen: []blocks{{0, session.blockLimit}}, byBlock: map[uint32]*process{}, byPID: map[int]*process{}}
+	ending := c.follow(tree, o.Log)
 	c.summary.Ending = &ending
-	if err := errors.Join(keepErr, cause(writer.Close(ending)), cause(file.Close())); err != nil {
-		return &Result{tree.Status, summary}, fmt.Errorf("%s is not complete: %w", file.Path, err)
+	if !summary.HasGPUWork() && len(summary.Losses()) == 0 {
+		c.note("No GPU work was recorded. " + doctor.WhyNoWork(o.Program.Path, c.catalog))
 	}
-	return &Result{tree.Status, summary}, nil
+	unwritten, err := store.close(ending)
+	if unwritten > 0 {
+		c.summary.Add(&trace.Batch{Losses: []trace.Loss{{Cause: lossUnwritten, Count: unwritten}}})
+	}
+	return &Result{tree.Status, summary}, cmp.Or(keepErr, o.File.Explain(cmp.Or(err, o.File.Close())))
 }
 
-// cause drops the file's name from an error: it may be a temporary one.
-func cause(err error) error {
-	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
-		return pathErr.Err
+// start takes a new file's name before the program starts, as another rank may
+// want it too, and replaces an old file only afterwards.
+func (o Options) start(env []string) (*proctree.Tree, error) {
+	if o.File.Replaces() {
+		tree, err := o.Start(env)
+		if err != nil {
+			return nil, err
+		}
+		return tree, o.File.Keep()
 	}
-	return err
+	if err := o.File.Keep(); err != nil {
+		return nil, err
+	}
+	tree, err := o.Start(env)
+	if info, statErr := o.File.Stat(); err != nil && statErr == nil && info.Mode().IsRegular() {
+		_ = os.Remove(o.File.Path)
+	}
+	return tree, err
 }
 
 // follow collects until the tree is done.

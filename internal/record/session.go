@@ -27,10 +27,10 @@ const (
 // files that programs reach through our /proc/PID/fd: only the same user can,
 // and nothing is left behind however we end.
 type session struct {
-	library, memory *os.File
-	header          *probe.Session
-	blockLimit      uint32
-	closing         chan struct{}
+	library, memory      *os.File
+	header               *probe.Session
+	blockLimit, lifeSign uint32
+	closing              chan struct{}
 }
 
 func newSession(usesTSC bool) (*session, error) {
@@ -89,7 +89,8 @@ func (s *session) showLife(claimed chan<- error) {
 	list := (*struct{ first, futexOffset, pending, entry uintptr })(unsafe.Pointer(&page[0]))
 	list.first, list.entry = uintptr(unsafe.Pointer(&list.entry)), uintptr(unsafe.Pointer(list))
 	list.futexOffset = uintptr(unsafe.Pointer(&s.header.Recorder)) - list.first
-	atomic.StoreUint32(&s.header.Recorder, uint32(unix.Gettid()))
+	s.lifeSign = uint32(unix.Gettid())
+	atomic.StoreUint32(&s.header.Recorder, s.lifeSign)
 	if _, _, errno := unix.Syscall(unix.SYS_SET_ROBUST_LIST, list.entry, unsafe.Offsetof(list.entry), 0); errno != 0 {
 		err = fmt.Errorf("setting up the probe's watch on the recorder: %w", errno)
 	}
@@ -97,11 +98,14 @@ func (s *session) showLife(claimed chan<- error) {
 	<-s.closing
 }
 
-// close tells the probes that nobody listens any more.
-func (s *session) close() {
-	atomic.StoreUint32(&s.header.Recorder, 0)
-	close(s.closing)
+// close tells the probes that nobody listens any more, and reports whether the header was intact.
+func (s *session) close() bool {
+	defer close(s.closing)
+	return atomic.SwapUint32(&s.header.Recorder, 0) == s.lifeSign && s.header.Magic == probe.SessionMagic
 }
+
+// release takes the probe away. A program that starts after this complains that it cannot load it.
+func (s *session) release() { _, _ = s.library.Close(), s.memory.Close() }
 
 func pathOf(f *os.File) string {
 	self, _ := os.Readlink("/proc/self") // not Getpid: /proc may belong to another pid namespace
@@ -126,6 +130,10 @@ func (s *session) environment(env []string) []string {
 	add("HSA_TOOLS_LIB", pathOf(s.library), " ", "") // ROCm 5.2 does not look for preloaded tools
 	// AddressSanitizer would otherwise stop a program that has any preload.
 	add("ASAN_OPTIONS", "verify_asan_link_order=0", ":", "")
+	// rocprofiler-sdk must not move a queue's write index behind our back; it then uses the runtime's interception.
+	if _, set := os.LookupEnv("ROCPROFILER_QUEUE_INTERPOSITION"); !set {
+		env = append(env, "ROCPROFILER_QUEUE_INTERPOSITION=0")
+	}
 	return env
 }
 
@@ -135,8 +143,13 @@ func (s *session) mapMemory(offset int64, size int) ([]byte, error) {
 	return unix.Mmap(int(s.memory.Fd()), offset, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 }
 
-func (s *session) blocksClaimed() uint32 {
-	return min(atomic.LoadUint32(&s.header.BlocksClaimed), s.blockLimit)
+// nextUsed returns the first block from this one on that has been written to, or the limit.
+func (s *session) nextUsed(block uint32) uint32 {
+	offset, err := s.memory.Seek(blockOffset(block), unix.SEEK_DATA)
+	if err != nil {
+		return s.blockLimit
+	}
+	return uint32((offset - probe.PageBytes) / probe.BlockBytes)
 }
 
 func (s *session) mapRing(block uint32) (*ring, error) {

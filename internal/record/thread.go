@@ -2,6 +2,7 @@ package record
 
 import (
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/roclens/roclens/probe"
 	"github.com/roclens/roclens/trace"
@@ -23,6 +24,7 @@ type threadRing struct {
 
 func (t *threadRing) drain() {
 	const stretch = probe.RingBytes / 16
+	defer t.release() // even with nothing read, in case the program has overwritten the tail
 	for !t.drained() {
 		for end := min(t.head, t.tail+stretch); t.tail < end; {
 			if t.readCommon(end); t.tail >= end {
@@ -32,6 +34,7 @@ func (t *threadRing) drain() {
 				t.skip()
 				t.p.lose(lossOverwritten, 1)
 				t.calls = -1 << 62
+				t.finishRanges() // their pops may be gone
 			}
 		}
 		t.release()
@@ -46,12 +49,28 @@ func (t *threadRing) thread() trace.ThreadID {
 	return t.id
 }
 
+// timeOffsets says where records have the time at which they were made.
+var timeOffsets = [256]uintptr{
+	probe.RecordCall: unsafe.Offsetof(probe.CallRecord{}.Start),
+	probe.RecordPush: markerTime, probe.RecordPop: markerTime, probe.RecordMark: markerTime,
+	probe.RecordRangeStart: markerTime, probe.RecordRangeStop: markerTime,
+	probe.RecordDispatch: workTime, probe.RecordCopy: workTime,
+}
+
+const (
+	markerTime = unsafe.Offsetof(probe.MarkerRecord{}.Time)
+	workTime   = unsafe.Sizeof(probe.Head{}) + unsafe.Offsetof(probe.Work{}.Time)
+)
+
 func (t *threadRing) handle(r record) bool {
 	p := t.p
+	if offset := timeOffsets[r.Kind]; offset != 0 && !p.plausible(*(*uint64)(unsafe.Add(r.at, offset))) {
+		return false
+	}
 	switch r.Kind {
 	case probe.RecordCall:
-		v := (*probe.CallRecord)(r.at)
-		return t.call(uint16(r.Value), r.Value>>16, v.Start, p.hostTime(v.End))
+		v := *(*probe.CallRecord)(r.at)
+		return p.plausible(v.End) && t.call(uint16(r.Value), r.Value>>16, v.Start, p.hostTime(max(v.Start, v.End)))
 	case probe.RecordPush:
 		t.push(r)
 	case probe.RecordPop:
@@ -109,7 +128,7 @@ func (t *threadRing) addCall(f *hipFunction, start, end int64) {
 // finish writes the call and the ranges that the thread was inside when its process ended.
 func (t *threadRing) finish() {
 	function, start := atomic.LoadUint32(&t.shared.CallFunction), atomic.LoadUint64(&t.shared.CallStart)
-	if function != 0 && start != t.lastCall {
+	if function != 0 && start != t.lastCall && t.p.plausible(start) {
 		t.call(uint16(function-1), 0, start, 0)
 	}
 	t.finishRanges()

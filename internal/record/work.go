@@ -123,12 +123,12 @@ func (p *process) land(f *flight, done probe.DoneRecord) {
 		start, end = 0, 0
 		p.lose(loss, 1)
 	}
-	p.addWork(f, start, end)
+	p.addWork(f, trace.Work{Start: start, End: end})
 }
 
-func (p *process) addWork(f *flight, start, end int64) {
-	work := trace.Work{Submit: f.submit, Start: start, End: end, Process: p.id, Stream: int64(f.stream),
-		Thread: p.threadID(f.origin.Caller >> probe.SerialShift)}
+func (p *process) addWork(f *flight, work trace.Work) {
+	work.Submit, work.Process, work.Stream = f.submit, p.id, int64(f.stream)
+	work.Thread = p.threadID(f.origin.Caller >> probe.SerialShift)
 	if function := f.origin.Call>>probe.FunctionShift - 1; function < uint64(len(p.hip)) {
 		work.Call, work.Correlation = p.hip[function].name, int64(f.origin.Caller&(1<<probe.SerialShift-1))
 	}
@@ -159,7 +159,7 @@ func (p *process) oldestFlight(limit int64) int64 {
 func (p *process) finishFlights() {
 	p.lose(lossUnfinished, int64(len(p.flights.byTicket)))
 	for _, slot := range p.flights.byTicket {
-		p.addWork(&p.flights.all[slot], 0, 0)
+		p.addWork(&p.flights.all[slot], trace.Work{InFlight: 1})
 		p.flushIfFull()
 	}
 }

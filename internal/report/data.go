@@ -102,6 +102,14 @@ func JSON(w io.Writer, t analysis.Table) error {
 func SummaryJSON(w io.Writer, s *analysis.Summary) error {
 	out := bufio.NewWriterSize(w, bufferBytes)
 	_, _ = out.WriteString(`{"simulated": ` + strconv.FormatBool(s.Simulated()))
+	notes := []string{}
+	for _, src := range s.Sources {
+		for _, note := range src.Catalog.Notes {
+			notes = append(notes, note.Text)
+		}
+	}
+	quoted, _ := json.Marshal(notes) // any strings can be encoded
+	_, _ = out.WriteString(",\n\"notes\": " + string(quoted))
 	for _, d := range analysis.Definitions {
 		if d.FromSummary != nil {
 			_, _ = out.WriteString(",\n" + strconv.Quote(d.Name) + ": ")

@@ -20,10 +20,13 @@ func Summary(w io.Writer, s *analysis.Summary, screen Screen) error {
 	columns, lines := min(max(screen.Width, 80), 120), min(max(screen.Height, 24), 50)-1 // the prompt needs a line
 	top, bottom := slices.Concat(headline(s), gpuLines(s.GPUs())), warnings(s, columns)
 	sections := sectionsOf(s)
-	if len(sections) == 0 {
-		top = append(top, "No kernels, copies, HIP calls or ranges were recorded.")
+	if len(s.Sources) == 1 {
+		bottom = append(endingLines(s.Sources[0], columns), bottom...)
 	}
-	shareLines(sections, lines-len(top)-len(bottom)-2*len(sections))
+	for _, line := range slices.Concat(top, bottom) {
+		lines -= 1 + max(0, width(line)-1)/columns
+	}
+	shareLines(sections, lines-2*len(sections))
 
 	var text strings.Builder
 	for _, line := range top {
@@ -78,7 +81,7 @@ func gpuLines(gpus []analysis.GPUTime) (lines []string) {
 		len(gpus), percent(least.BusyPercent()), least.Number, percent(most.BusyPercent()), most.Number)}
 }
 
-// warnings has a line for failed calls and one for each loss, however many there are.
+// warnings has a line for failed calls and one for each note and loss, however many there are.
 func warnings(s *analysis.Summary, columns int) (lines []string) {
 	if failures := s.Failures(); len(failures) > 0 {
 		var total int64
@@ -87,6 +90,13 @@ func warnings(s *analysis.Summary, columns int) (lines []string) {
 		}
 		lines = append(lines, runewidth.Truncate(fmt.Sprintf("Failed HIP calls: %s, most often %s with %s",
 			count(total), printable(failures[0].Call), printable(failures[0].Error)), columns, "…"))
+	}
+	for _, src := range s.Sources {
+		for _, note := range src.Catalog.Notes {
+			if line := printable(note.Text); !slices.Contains(lines, line) {
+				lines = append(lines, line)
+			}
+		}
 	}
 	for _, l := range s.Losses() {
 		lines = append(lines, LossLine(l))
