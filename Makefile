@@ -21,7 +21,8 @@ demo: roclens
 test: roclens
 	@scripts/setup hip test stacks
 	@$(MAKE) --no-print-directory -j2 programs
-	RAPID_SEED=1 go test -count=1 ./...
+	RAPID_SEED=1 CGO_ENABLED=1 go test -race -count=1 $$(go list ./... | grep -v /e2e)
+	go test -count=1 ./e2e
 
 bench: roclens
 	@scripts/setup hip stacks
@@ -53,12 +54,12 @@ build/%.o: %.hip examples/roctx.h
 
 build/5.2.3/%: build/%.o
 	@mkdir -p $(@D)
-	c++ $< -lamdhip64 -pthread -o $@
+	c++ $(LINKFLAGS) $< -lamdhip64 -pthread -o $@
 
 define link_with_stack
 build/$(1)/%: build/%.o
 	@mkdir -p $$(@D)
-	c++ $$< $(CACHE)/rocm-$(1)/lib/libamdhip64.so -Wl,-rpath,$(CACHE)/rocm-$(1)/lib,--allow-shlib-undefined -pthread -o $$@
+	c++ $$(LINKFLAGS) $$< $(CACHE)/rocm-$(1)/lib/libamdhip64.so -Wl,-rpath,$(CACHE)/rocm-$(1)/lib,--allow-shlib-undefined -pthread -o $$@
 endef
 $(foreach stack,6.0.2 6.3.3,$(eval $(call link_with_stack,$(stack))))
 

@@ -20,7 +20,7 @@ func TestCopies(t *testing.T) {
 		for _, program := range programs {
 			t.Run(program[1], func(t *testing.T) {
 				sh := newShell(t, s)
-				out := sh.run(simulated("--gpus 2", program...)...)
+				out := sh.run(simulated("--gpus 2 --traps drift,eager", program...)...)
 				made, traced := map[string]int64{}, map[string]int64{}
 				for line := range strings.Lines(out.stdout) {
 					var direction string

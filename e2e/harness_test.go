@@ -63,7 +63,8 @@ func newShell(t *testing.T, s stack) *shell {
 	if _, err := os.Stat(built("hsa_work")); err != nil {
 		t.Fatal("the test programs are not built: run make test")
 	}
-	return &shell{t, t.TempDir(), append(os.Environ(), "LD_LIBRARY_PATH="+s.libraries, "OMP_TARGET_OFFLOAD=mandatory",
+	dir := t.TempDir()
+	return &shell{t, dir, append(os.Environ(), "TMPDIR="+dir, "LD_LIBRARY_PATH="+s.libraries, "OMP_TARGET_OFFLOAD=mandatory",
 		"PATH="+built()+":"+os.Getenv("PATH"))}
 }
 
@@ -127,6 +128,15 @@ func recorded(program ...string) []string {
 	return slices.Concat([]string{"roclens", "record", "--force", "-o", traceFile, "--"}, program)
 }
 
+func recordedOnSim(program ...string) []string {
+	return slices.Insert(recorded(program...), 2, "--sim")
+}
+
+func TestMain(m *testing.M) {
+	_ = syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{}) // many programs here crash on purpose
+	m.Run()
+}
+
 func (sh *shell) ledger(kind string) (entries []device.Entry) {
 	sh.Helper()
 	for decoder := json.NewDecoder(bytes.NewReader(sh.read(ledgerFile))); ; {
@@ -144,12 +154,12 @@ func (sh *shell) ledger(kind string) (entries []device.Entry) {
 
 // A row has the columns of any table that the tests look at.
 type row struct {
-	Name, Symbol, Call, Direction, Engine, Cause, Kind, Error string
-	PID, TID, Queue, Correlation, Result                      int64
-	GPU, Stream                                               *int
-	Calls, Count, Errors, Unfinished, Bytes, Kernels          int64
-	VGPRs, AGPRs, SGPRs                                       int64
-	Simulated                                                 bool
+	Name, Symbol, Call, Direction, Engine, Cause, Kind, Error, Path string
+	PID, TID, Queue, Correlation, Result                            int64
+	GPU, Stream                                                     *int
+	Calls, Count, Errors, Unfinished, Bytes, Kernels                int64
+	VGPRs, AGPRs, SGPRs                                             int64
+	Simulated                                                       bool
 
 	Start      int64  `json:"start_ns"`
 	End        int64  `json:"end_ns"`

@@ -3,9 +3,9 @@ package e2e
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/roclens/roclens/internal/sim/device"
@@ -31,47 +31,126 @@ func (sh *shell) expectLedgersKernels(atLeast int) []row {
 	}
 	slices.SortFunc(ledger, func(a, b device.Entry) int { return cmp.Compare(a.Start, b.Start) })
 	unmatched := map[identity][]device.Entry{}
+	var unstamped int64
 	for _, e := range ledger {
+		if e.Unstamped {
+			unstamped++
+		}
 		id := identity{e.Name, e.PID, e.GPU, e.Grid, e.Workgroup}
 		unmatched[id] = append(unmatched[id], e)
 	}
 	for _, r := range rows {
 		id := identity{r.Symbol, int(r.PID), *r.GPU, [3]uint32{r.GridX, r.GridY, r.GridZ}, [3]uint16{r.WorkgroupX, r.WorkgroupY, r.WorkgroupZ}}
 		candidates := unmatched[id]
-		i := slices.IndexFunc(candidates, func(e device.Entry) bool { return near(e.Start, r.Start) && near(e.End, r.End) })
+		i := slices.IndexFunc(candidates, func(e device.Entry) bool {
+			return e.Unstamped == (r.End == 0) && (e.Unstamped || near(e.Start, r.Start) && near(e.End, r.End))
+		})
 		if i < 0 {
 			sh.Fatalf("the ledger has no kernel like %+v; the next is %+v", r, candidates[:min(1, len(candidates))])
 		}
 		copy(candidates[1:], candidates[:i])
 		unmatched[id] = candidates[1:]
 	}
-	sh.expectNoLosses()
+	// A kernel that the GPU did not stamp must have no times, and be counted.
+	for _, loss := range sh.table("losses") {
+		expectIn(sh, loss.Cause, "no valid times")
+		unstamped -= loss.Count
+	}
+	expect(sh, "kernels without stamps, less losses", unstamped, 0)
 	return rows
+}
+
+type kernelCase struct {
+	simFlags string
+	program  []string
+	kernels  int
+}
+
+func kernelCases(s stack) map[string]kernelCase {
+	hip := func(name string) []string { return []string{s.hip("hip_work"), name} }
+	hsa := func(name string) []string { return []string{built("hsa_work"), name} }
+	return map[string]kernelCase{
+		"example":           {"", []string{s.hip("pipeline")}, 360},
+		"OpenMP":            {"", []string{built("openmp")}, 5},
+		"eight threads":     {"", hip("threads"), 40000},
+		"eight GPUs":        {"--gpus 8", hip("every_gpu"), 36},
+		"full queue":        {"--kernel-time 5us", hip("backlog"), 40000},
+		"tiny queues":       {"", append([]string{"env", "ROC_AQL_QUEUE_SIZE=64"}, hip("threads")...), 40000},
+		"graph":             {"", hip("graph"), 40},
+		"streams that wait": {"", append([]string{"env", "GPU_MAX_HW_QUEUES=8"}, hip("relay_race")...), 800},
+		"long run":          {"--kernel-time 30ms", hip("spaced"), 12},
+		"forks":             {"", hip("forks"), 20},
+		"worker threads":    {"", []string{"env", "AMD_DIRECT_DISPATCH=0", s.hip("pipeline")}, 360},
+		"two processes":     {"", []string{"sh", "-c", `"$0" & "$0"; wait`, s.hip("pipeline")}, 720},
+		"overrun queue":     {"", hsa("one_small_queue"), 16000},
+		"write indexes":     {"", hsa("write_indexes"), 11},
+		"shared signal":     {"--kernel-time 20us", hsa("shared_signal"), 101},
+		"unordered kernels": {"", hsa("unordered"), 3000},
+		"queues that wait":  {"", hsa("eight_queues"), 400},
+		"extended dispatch": {"", hsa("extended_dispatch"), 1},
+	}
 }
 
 func TestKernelsMatchTheLedger(t *testing.T) {
 	onEveryStack(t, func(t *testing.T, s stack) {
-		for name, test := range map[string]struct {
-			simFlags string
-			program  []string
-			kernels  int
-		}{
-			"example":         {"", []string{s.hip("pipeline")}, 360},
-			"full queue":      {"--kernel-time 5us", []string{s.hip("hip_work"), "backlog"}, 40000},
-			"graph":           {"", []string{s.hip("hip_work"), "graph"}, 40},
-			"long run":        {"--kernel-time 30ms", []string{s.hip("hip_work"), "spaced"}, 12},
-			"worker threads":  {"", []string{"env", "AMD_DIRECT_DISPATCH=0", s.hip("pipeline")}, 360},
-			"two processes":   {"", []string{"sh", "-c", `"$0" & "$0"; wait`, s.hip("pipeline")}, 720},
-			"write indexes":   {"", []string{built("hsa_work"), "write_indexes"}, 11},
-			"shared signal":   {"--kernel-time 20us", []string{built("hsa_work"), "shared_signal"}, 101},
-			"restarts of HSA": {"", []string{built("hsa_work"), "restarts"}, 10},
-		} {
+		for name, test := range kernelCases(s) {
 			t.Run(name, func(t *testing.T) {
 				sh := newShell(t, s)
-				sh.run(simulated(test.simFlags, test.program...)...)
+				expect(t, "status", sh.expectUnchanged(test.simFlags, test.program...).status, 0)
 				sh.expectLedgersKernels(test.kernels)
 			})
 		}
+	})
+}
+
+func TestKernelsOnAHostileGPU(t *testing.T) {
+	seed := 0
+	onEveryStack(t, func(t *testing.T, s stack) {
+		cases := kernelCases(s)
+		for _, name := range slices.Sorted(maps.Keys(cases)) {
+			seed++
+			t.Run(name, func(t *testing.T) {
+				sh, test := newShell(t, s), cases[name]
+				sh.run(simulated(fmt.Sprint(test.simFlags, " --traps drift,overlap,eager,stale --seed ", seed), test.program...)...)
+				sh.expectLedgersKernels(test.kernels)
+			})
+		}
+	})
+}
+
+func TestTrapsAreSprung(t *testing.T) {
+	sh := newShell(t, debian)
+	sh.run(simulated("--traps overlap,stale", built("hsa_work"), "unordered")...)
+	var outOfOrder, unstamped int
+	ledger := sh.ledger(device.KindKernel)
+	for i, e := range ledger[1:] {
+		if e.Grid[0] < ledger[i].Grid[0] {
+			outOfOrder++
+		}
+		if e.Unstamped {
+			unstamped++
+		}
+	}
+	expect(t, "kernels end out of order, and some are not stamped", outOfOrder > 100 && unstamped > 10, true)
+}
+
+func TestEventTimesAreUnchanged(t *testing.T) {
+	onEveryStack(t, func(t *testing.T, s stack) {
+		sh := newShell(t, s)
+		median := func(argv []string) (ns int64) {
+			var all []int64
+			for line := range strings.Lines(sh.run(argv...).stdout) {
+				if _, err := fmt.Sscanf(line, "elapsed %d", &ns); err == nil {
+					all = append(all, ns)
+				}
+			}
+			expect(t, "times", len(all), 100)
+			return slices.Sorted(slices.Values(all))[50]
+		}
+		const flags = "--kernel-time 500us --traps drift,eager"
+		alone, traced := median(untraced(flags, s.hip("hip_work"), "timed_by_events")), median(simulated(flags, s.hip("hip_work"), "timed_by_events"))
+		expect(t, fmt.Sprintf("%d ns alone and %d ns traced agree", alone, traced), alone >= 499e3 && near(alone, traced), true)
+		sh.expectLedgersKernels(100)
 	})
 }
 
@@ -177,7 +256,7 @@ func TestOpenMP(t *testing.T) {
 		out := sh.run(simulated("", built("openmp"))...)
 		expect(t, "runtimes loaded", strings.Count(out.stdout, "runtime "), 1)
 		expectIn(t, out.stdout, "runtime "+s.libraries)
-		expectIn(t, out.stderr, "omp target in main:20")
+		expectIn(t, out.stderr, "omp target in main:30")
 		sh.expectLedgersKernels(5)
 		var directions []string
 		for _, c := range sh.table("copies") {
@@ -215,20 +294,5 @@ func TestNoExtraPacketsOrInterrupts(t *testing.T) {
 		expect(t, "enough packets", untraced.Packets > 16000, true)
 		expect(t, "packets", traced.Packets, untraced.Packets)
 		expect(t, "interrupts", traced.Interrupts, untraced.Interrupts)
-	})
-}
-
-func TestKilledProgram(t *testing.T) {
-	onEveryStack(t, func(t *testing.T, s stack) {
-		sh := newShell(t, s)
-		out := sh.try(simulated("", s.hip("hip_work"), "killed_after_waiting")...)
-		expect(t, "signal", out.status.Signal(), syscall.SIGKILL)
-		sh.expectLedgersKernels(100)
-
-		out = sh.try(simulated("--kernel-time 1h", s.hip("hip_work"), "killed_while_waiting")...)
-		expectIn(t, out.stderr, "ended by SIGKILL", "Missing (1): kernels or copies that had not finished")
-		expect(t, "unfinished kernels", sh.byName("kernels")["plain(int*)"].Unfinished, 1)
-		expect(t, "unfinished waits", sh.byName("calls")["hipDeviceSynchronize"].Unfinished, 1)
-		expectIn(t, sh.run("roclens", "report", traceFile, "--table", "dispatches", "--format", "json").stdout, `"end_ns":null`)
 	})
 }

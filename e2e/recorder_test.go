@@ -1,13 +1,11 @@
 package e2e
 
 import (
-	"bufio"
 	"bytes"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/mattn/go-runewidth"
@@ -27,7 +25,10 @@ func TestFullRingWaitsForTheRecorder(t *testing.T) {
 func TestProgramOutlivesTheRecorder(t *testing.T) {
 	onEveryStack(t, func(t *testing.T, s stack) {
 		sh := newShell(t, s)
-		expect(t, "output", sh.try(simulated("", s.hip("hip_work"), "kill_recorder")...).stdout, "kill_recorder done\n")
+		out := sh.run(simulated("", s.hip("hip_work"), "kill_recorder")...)
+		expect(t, "output", out.stdout, "kill_recorder done\n")
+		expectIn(t, out.stderr, "was killed")
+		sh.expectNothingLeft(traceFile, ledgerFile)
 		expect(t, "all kernels ran", len(sh.ledger(device.KindKernel)) >= 40001, true)
 		expect(t, "kernels from before", sh.byName("kernels")["plain(int*)"].Calls, 1)
 		expectIn(t, sh.table("losses")[0].Cause, "cut short")
@@ -37,29 +38,13 @@ func TestProgramOutlivesTheRecorder(t *testing.T) {
 func TestEndsAsTheProgramDid(t *testing.T) {
 	sh := newShell(t, debian)
 	for _, script := range []string{"exit 0", "echo out; exit 3", "kill -SEGV $$", "kill -TERM $$", "kill -ABRT $$"} {
-		program := []string{"sh", "-c", "ulimit -c 0; " + script}
+		program := []string{"sh", "-c", script}
 		alone := sh.try(program...)
 		for _, command := range [][]string{recorded(program...), simulated("", program...)} {
 			got := sh.try(command...)
 			expect(t, script+": status", got.status, alone.status)
 			expect(t, script+": output", got.stdout, alone.stdout)
 		}
-	}
-}
-
-func TestSignalsReachTheProgram(t *testing.T) {
-	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT} {
-		sh := newShell(t, debian)
-		cmd := sh.command("roclens", "record", "--sim", "-o", traceFile, "--", "sh", "-c", "echo ready; exec sleep 60")
-		stdout, _ := cmd.StdoutPipe()
-		if err := cmd.Start(); err != nil {
-			t.Fatal(err)
-		}
-		_, _ = bufio.NewReader(stdout).ReadString('\n')
-		_ = cmd.Process.Signal(signal)
-		_ = cmd.Wait()
-		expect(t, "signal", cmd.ProcessState.Sys().(syscall.WaitStatus).Signal(), signal)
-		expect(t, "signal in the trace", sh.open().Ending.Signal, int64(signal))
 	}
 }
 

@@ -2,12 +2,14 @@
 #include <hip/hip_runtime.h>
 #include <hip/hip_ext.h>
 #include <signal.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <thread>
 #include <vector>
 
 #include "check.h"
+#include "roctx.h"
 
 __global__ void plain(int *out) {
     if (out)
@@ -124,19 +126,100 @@ static void results() {
     OK(hipHostAlloc(&memory, 64, 0)); // HIP 5.2 calls hipHostMalloc itself
 }
 
-static void killed_after_waiting() {
+// Whatever the ending, a thread is inside a range, and has waited for 100 kernels.
+static void before_the_end() {
+    if (roctxRangePushA) {
+        roctxRangePushA("epoch");
+        roctxRangePushA("step");
+    }
     for (int i = 0; i < 100; i++)
         plain<<<1, 64>>>(nullptr);
     OK(hipDeviceSynchronize());
-    raise(SIGKILL);
+    puts("ready");
+    fflush(stdout);
 }
 
-static void killed_while_waiting() {
-    plain<<<1, 64>>>(nullptr);
-    std::thread([] {
-        usleep(200000);
-        raise(SIGKILL);
-    }).detach();
+static void exits() { before_the_end(), exit(3); }
+static void exits_at_once() { before_the_end(), _exit(4); }
+static void aborts() { before_the_end(), abort(); }
+static void segfaults() { before_the_end(), *(volatile int *)8 = 0; }
+static void is_killed() { before_the_end(), raise(SIGKILL); }
+static void kills_its_group() { before_the_end(), kill(0, SIGKILL); }
+static void pauses() { before_the_end(), pause(); }
+
+static void killed_in_a_callback() {
+    hipStream_t stream = new_stream();
+    for (int i = 0; i < 100; i++)
+        plain<<<1, 64, 0, stream>>>(nullptr);
+    OK(hipStreamAddCallback(stream, [](hipStream_t, hipError_t, void *) { raise(SIGKILL); }, nullptr, 0));
+    pause();
+}
+
+// Counts the signals that come, until a line of input.
+static void counts_signals() {
+    static volatile sig_atomic_t count;
+    auto handler = [](int) {
+        count = count + 1;
+        EXPECT(write(1, "signal\n", 7) == 7);
+    };
+    signal(SIGINT, handler);
+    signal(SIGTERM, handler);
+    before_the_end();
+    getchar();
+    printf("%d signals\n", count);
+}
+
+// For a GPU on which the second kernel hangs or faults.
+static void goes_wrong() {
+    before_the_end();
+    plain<<<2, 64>>>(nullptr);
+    solver::tiled<double, 128><<<1, 64>>>(nullptr);
+    plain<<<3, 64>>>(nullptr);
+    OK(hipDeviceSynchronize());
+}
+
+// Prints the time between the events around a kernel.
+static void timed_by_events() {
+    hipStream_t stream = new_stream();
+    hipEvent_t start, stop;
+    OK(hipEventCreate(&start));
+    OK(hipEventCreate(&stop));
+    for (int round = 0; round < 100; round++) {
+        float ms = 0;
+        hipExtLaunchKernelGGL(plain, dim3(1), dim3(64), 0, stream, start, stop, 0, (int *)nullptr);
+        OK(hipEventSynchronize(stop));
+        OK(hipEventElapsedTime(&ms, start, stop));
+        printf("elapsed %.0f\n", ms * 1e6);
+    }
+}
+
+// Each of eight streams waits for the one before it, many times over.
+static void relay_race() {
+    std::vector<hipStream_t> streams(8);
+    for (auto &stream : streams)
+        stream = new_stream();
+    hipEvent_t baton;
+    OK(hipEventCreate(&baton));
+    for (int i = 0; i < 800; i++) {
+        OK(hipStreamWaitEvent(streams[i % 8], baton, 0));
+        plain<<<i + 1, 1, 0, streams[i % 8]>>>(nullptr);
+        OK(hipEventRecord(baton, streams[i % 8]));
+    }
+    OK(hipDeviceSynchronize());
+}
+
+// The child cannot use the GPU, but must be able to make ranges and to exit.
+static void forks() {
+    for (int i = 0; i < 20; i++) {
+        plain<<<1, 64>>>(nullptr);
+        if (fork() == 0) {
+            if (roctxMarkA)
+                roctxMarkA("child");
+            _exit(0);
+        }
+    }
+    for (int status; wait(&status) > 0;)
+        EXPECT(status == 0);
     OK(hipDeviceSynchronize());
 }
 
@@ -163,6 +246,8 @@ static void kill_recorder() { signal_recorder(SIGKILL); }
 
 int main(int argc, char **argv) {
     CASE(shapes) CASE(threads) CASE(backlog) CASE(graph) CASE(every_gpu) CASE(spaced) CASE(results)
-    CASE(killed_after_waiting) CASE(killed_while_waiting) CASE(stop_recorder) CASE(kill_recorder)
+    CASE(exits) CASE(exits_at_once) CASE(aborts) CASE(segfaults) CASE(is_killed) CASE(kills_its_group) CASE(pauses)
+    CASE(killed_in_a_callback) CASE(counts_signals) CASE(goes_wrong) CASE(timed_by_events) CASE(relay_race) CASE(forks)
+    CASE(stop_recorder) CASE(kill_recorder)
     return 2;
 }

@@ -1,8 +1,12 @@
 // HSA programs that use queues and signals in the ways that the specification allows, and some that it does not.
+#include <dlfcn.h>
+#include <hsa/amd_hsa_queue.h>
 #include <pthread.h>
 #include <sys/ioctl.h>
 
 #include "hsa_setup.h"
+#include "queue_descriptor.h"
+#include "usage.h"
 
 static void *launch_many(void *queue) {
     static uint32_t threads;
@@ -81,15 +85,94 @@ static void shared_signal(void) {
 }
 
 static void restarts(void) {
-    for (uint32_t i = 1; i <= 10; i++) {
-        start_hsa();
-        hsa_queue_t *queue = new_queue(64);
-        launch(queue, kernel_named(i % 2 ? "alpha.kd" : "beta.kd"), i, 1, no_signal);
-        finish(queue);
-        OK(hsa_queue_destroy(queue));
-        OK(hsa_executable_destroy(executable));
-        OK(hsa_shut_down());
+    for (uint32_t i = 1; i <= 100; i++) {
+        one_life(i);
+        print_usage(i);
     }
+}
+
+// Nothing orders these kernels, so they may overlap and end in any order.
+static void unordered(void) {
+    start_hsa();
+    hsa_queue_t *queue = new_queue(64);
+    hsa_signal_t signals[16];
+    for (int i = 0; i < 16; i++)
+        signals[i] = new_signal(0);
+    for (uint32_t i = 1; i <= 3000; i++) {
+        hsa_kernel_dispatch_packet_t packet = dispatch_of(kernel_named("alpha.kd"), i, 1, i % 3 ? no_signal : signals[i % 16]);
+        packet.header = HSA_PACKET_TYPE_KERNEL_DISPATCH;
+        if (packet.completion_signal.handle) { // reused at once, with no call that a tool could see
+            int64_t *value = (int64_t *)packet.completion_signal.handle + 1;
+            while (__atomic_load_n(value, __ATOMIC_ACQUIRE))
+                usleep(10);
+            __atomic_store_n(value, 1, __ATOMIC_RELAXED);
+        }
+        submit(queue, &packet);
+    }
+    finish(queue);
+}
+
+// Each kernel waits for one on another queue, which is submitted after it.
+static void eight_queues(void) {
+    start_hsa();
+    hsa_queue_t *queues[8];
+    hsa_signal_t done[9];
+    for (int i = 0; i < 9; i++)
+        done[i] = new_signal(0);
+    for (int i = 0; i < 8; i++)
+        queues[i] = new_queue(64);
+    for (uint32_t round = 1; round <= 50; round++) {
+        for (int i = 0; i < 8; i++)
+            hsa_signal_store_relaxed(done[i], 1);
+        for (int i = 0; i < 8; i++) {
+            barrier(queues[i], done[i + 1], no_signal);
+            launch(queues[i], kernel_named("beta.kd"), i + 1, round, done[i]);
+        }
+        wait_for(done[0]);
+    }
+}
+
+static void extended_dispatch(void) {
+    start_hsa();
+    hsa_queue_t *queue = new_queue(64);
+    hsa_kernel_dispatch_packet_t packet = dispatch_of(kernel_named("alpha.kd"), 5, 3 | 2 << 16, no_signal);
+    packet.header = HSA_PACKET_TYPE_VENDOR_SPECIFIC;
+    packet.setup = 3 | 3 << 8;              // the format, and three dimensions
+    packet.grid_size_z = 4 | 2 << 8 | 1 << 16; // workgroups in a cluster
+    packet.workgroup_size_x = 64;
+    submit(queue, &packet);
+    finish(queue);
+}
+
+// Some runtimes move the write index in the queue's structure themselves.
+static void own_write_index(void) {
+    start_hsa();
+    hsa_queue_t *queue = new_queue(64);
+    hsa_kernel_dispatch_packet_t packet = dispatch_of(kernel_named("alpha.kd"), 1, 1, no_signal);
+    for (int i = 0; i < 200; i++) {
+        uint64_t index = __atomic_fetch_add(&((amd_queue_t *)queue)->write_dispatch_id, 1, __ATOMIC_SEQ_CST);
+        write_packet(queue, index, &packet);
+        hsa_signal_store_screlease(queue->doorbell_signal, index);
+    }
+    finish(queue);
+}
+
+// ROCm 10's way to make queues, from tool_stand_in.c: one in device memory, one that fails, and an ordinary one.
+static void described_queues(void) {
+    start_hsa();
+    hsa_status_t (*create)(hsa_agent_t, struct queue_descriptor *, uint32_t) = dlsym(RTLD_DEFAULT, "hsa_amd_queue_create");
+    struct queue_descriptor wanted[] = {{1, .flags = 1, .bytes = 4096}, {1, .bytes = 100}, {1, .bytes = 8192}};
+    EXPECT(create(gpu, wanted, 3) == HSA_STATUS_ERROR_INVALID_ARGUMENT && !wanted[1].queue && wanted[0].flags == 1);
+    for (uint32_t i = 0; i < 3; i += 2) {
+        launch(wanted[i].queue, kernel_named("alpha.kd"), i + 1, 1, no_signal);
+        finish(wanted[i].queue);
+    }
+}
+
+static void private_signal(void) {
+    start_hsa();
+    launch(new_queue(64), kernel_named("alpha.kd"), 1, 1, (hsa_signal_t){(uint64_t)calloc(1, 128)});
+    pause();
 }
 
 static void copies(void) {
@@ -156,6 +239,7 @@ static void unknown_ioctl(void) {
 
 int main(int argc, char **argv) {
     CASE(one_small_queue) CASE(write_indexes) CASE(reused_signal) CASE(shared_signal) CASE(restarts) CASE(copies)
-    CASE(cpu_copy) CASE(unknown_packet) CASE(unknown_builtin) CASE(unmapped_kernel) CASE(unknown_ioctl)
+    CASE(unordered) CASE(eight_queues) CASE(extended_dispatch) CASE(own_write_index) CASE(described_queues)
+    CASE(private_signal) CASE(cpu_copy) CASE(unknown_packet) CASE(unknown_builtin) CASE(unmapped_kernel) CASE(unknown_ioctl)
     return 2;
 }

@@ -13,7 +13,17 @@ static int print_runtime(struct dl_phdr_info *library, size_t size, void *unused
     return 0;
 }
 
-int main(void) {
+// With an argument, it first asks that command which GPU there is, and offloads only if the answer is right.
+static int has_gpu(const char *command) {
+    char answer[256] = "";
+    FILE *helper = popen(command, "r");
+    size_t length = fread(answer, 1, sizeof answer - 1, helper);
+    return !pclose(helper) && length == strlen("gfx90a\n") && !strcmp(answer, "gfx90a\n");
+}
+
+int main(int argc, char **argv) {
+    if (argc > 1 && !has_gpu(argv[1]))
+        return 1;
     double *values = data;
 #pragma omp target data map(tofrom : values[0 : N])
     for (int step = 0; step < 5; step++) {

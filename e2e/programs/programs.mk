@@ -1,16 +1,40 @@
 # The programs that the end-to-end tests run.
 
 CFLAGS := -std=gnu11 -D_GNU_SOURCE -O2 $(WARNINGS) -Iexamples -pthread
+HEADERS := $(wildcard e2e/programs/*.h) examples/roctx.h
 vpath %.c e2e/programs
 vpath %.cl e2e/programs
 
-programs: $(foreach name,pipeline hip_work hip_memory,$(STACKS:%=build/%/$(name))) \
-	$(addprefix build/,hsa_work kernels.hsaco openmp ranges ranges_old ranges_new late_binding)
+programs: $(foreach name,pipeline hip_work hip_memory hip_early libhip_early.so,$(STACKS:%=build/%/$(name))) \
+	$(addprefix build/,hsa_work hsa_early libhsa_early.so kernels.hsaco openmp ranges ranges_old ranges_new) \
+	$(addprefix build/,late_binding plugins hip_table libtool.so roclens-thread roclens-address)
 
-build/hip_work.o build/hip_memory.o: e2e/programs/check.h
+build/hip_work.o build/hip_memory.o build/hip_early.o: $(HEADERS)
 
-build/hsa_work: hsa_work.c e2e/programs/hsa_setup.h e2e/programs/check.h
+build/hsa_work build/hsa_early: build/%: %.c $(HEADERS)
 	cc $(CFLAGS) $< -lhsa-runtime64 -o $@
+
+build/libhsa_early.so: hsa_early.c $(HEADERS)
+	cc $(CFLAGS) -shared -fPIC $< -lhsa-runtime64 -o $@
+
+build/libtool.so: tool_stand_in.c $(HEADERS)
+	cc $(CFLAGS) -shared -fPIC $< -o $@
+
+build/libhip_early.so.o: build/hip_early.o
+	cp $< $@
+
+%/libhip_early.so: LINKFLAGS := -shared
+
+# roclens with a sanitized probe. The one for threads has Go's race detector too.
+build/probe-thread.so: SANITIZERS := thread
+build/probe-address.so: SANITIZERS := address,undefined
+build/probe-%.so: probe/probe.so
+	cd probe && go run ./gen -o ../$@ -- -g -DSANITIZED -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all
+
+build/roclens-thread: RACE := -race
+build/roclens-%: build/probe-%.so build/roclens
+	echo '{"Replace": {"probe/probe.so": "$<"}}' > $@.json
+	CGO_ENABLED=$(if $(RACE),1,0) go build $(RACE) -overlay $@.json -o $@ ./cmd/roclens
 
 build/%.hsaco: %.cl
 	clang-19 -x cl -cl-std=CL2.0 -target amdgcn-amd-amdhsa -mcpu=gfx90a -mcode-object-version=4 -nogpulib -O2 $< -o $@
@@ -19,7 +43,7 @@ build/openmp: openmp.c
 	clang-19 -O2 $(WARNINGS) -D_GNU_SOURCE -fopenmp --offload-arch=gfx90a --rocm-path=/usr --rocm-device-lib-path=$(BITCODE) \
 		$< -Wl,-rpath,/usr/lib/llvm-19/lib -o $@
 
-build/ranges build/late_binding: build/%: %.c e2e/programs/check.h
+build/ranges build/late_binding build/plugins build/hip_table: build/%: %.c $(HEADERS)
 	cc $(CFLAGS) $< -o $@
 
 # Neither ROCTx library is packaged, so one stand-in is built under each name.
@@ -31,5 +55,5 @@ build/$(roctx_old) build/$(roctx_new): roctx_stand_in.c
 
 build/ranges_old: build/$(roctx_old)
 build/ranges_new: build/$(roctx_new)
-build/ranges_old build/ranges_new: build/ranges_%: ranges.c e2e/programs/check.h
+build/ranges_old build/ranges_new: build/ranges_%: ranges.c $(HEADERS)
 	cc $(CFLAGS) $< -Wl,--no-as-needed,-rpath,'$$ORIGIN' build/$(roctx_$*) -o $@
