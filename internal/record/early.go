@@ -15,6 +15,9 @@ func (e *early[T]) put(key uint64, end T) {
 }
 
 func (e *early[T]) take(key uint64) (end T, found bool) {
+	if len(e.thisRound)+len(e.lastRound) == 0 {
+		return end, false
+	}
 	if end, found = e.thisRound[key]; !found {
 		end, found = e.lastRound[key]
 	}

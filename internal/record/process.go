@@ -60,7 +60,6 @@ func newProcess(out *output, control *ring) *process {
 	p := &process{output: out, control: control, pid: int(int32(control.shared.PID)), gpus: map[uint32]*gpu{},
 		kernels: map[uint64]*history[kernel]{}, streams: map[streamKey]*history[int64]{}}
 	p.overlaps.open = map[uint64]openRange{}
-	p.flights.byTicket = map[uint64]int32{}
 	return p
 }
 

@@ -11,7 +11,7 @@ import (
 type flights struct {
 	all       []flight
 	free      []int32
-	byTicket  map[uint64]int32
+	byTicket  ticketMap[int32]
 	earlyEnds early[probe.DoneRecord]
 }
 
@@ -32,22 +32,35 @@ type flight struct {
 	bytes               uint64
 }
 
+// add returns a flight to fill in. Building one elsewhere and copying it would stall the processor.
+func (fs *flights) add() (slot int32, f *flight) {
+	slot = int32(len(fs.all))
+	if last := len(fs.free) - 1; last >= 0 {
+		slot, fs.free = fs.free[last], fs.free[:last]
+		fs.all[slot] = flight{}
+	} else {
+		fs.all = append(fs.all, flight{})
+	}
+	return slot, &fs.all[slot]
+}
+
 func (p *process) dispatch(r *probe.DispatchRecord, b *blit) {
 	g := p.gpus[r.Head.Value]
 	if g == nil {
 		p.lose(lossOverwritten, 1)
 		return
 	}
-	f := flight{gpu: g, queue: int32(r.Work.Ticket >> probe.SerialShift), kernel: int32(p.kernelAt(r.Kernel, r.Work.Time)),
-		grid: r.Grid, workgroup: r.Workgroup, lds: r.LDSBytes, scratch: r.ScratchBytes}
+	slot, f := p.flights.add()
+	f.gpu, f.queue, f.kernel = g, int32(r.Work.Ticket>>probe.SerialShift), int32(p.kernelAt(r.Kernel, r.Work.Time))
+	f.grid, f.workgroup, f.lds, f.scratch = r.Grid, r.Workgroup, r.LDSBytes, r.ScratchBytes
 	if b.pending {
 		if bytes, known := b.bytes(r); known {
-			p.setCopy(&f, bytes, b.Source, b.Destination, trace.KernelEngine)
+			p.setCopy(f, bytes, b.Source, b.Destination, trace.KernelEngine)
 		} else {
 			p.lose(lossCopySize, 1)
 		}
 	}
-	p.launch(&r.Work, &f)
+	p.launch(&r.Work, slot)
 }
 
 func (p *process) copy(r *probe.CopyRecord) {
@@ -55,9 +68,9 @@ func (p *process) copy(r *probe.CopyRecord) {
 	if r.Head.Value == probe.CopierHost {
 		engine = trace.HostEngine
 	}
-	var f flight
-	p.setCopy(&f, r.Bytes, r.Source, r.Destination, engine)
-	p.launch(&r.Work, &f)
+	slot, f := p.flights.add()
+	p.setCopy(f, r.Bytes, r.Source, r.Destination, engine)
+	p.launch(&r.Work, slot)
 }
 
 func (p *process) setCopy(f *flight, bytes uint64, source, destination uint32, engine trace.Engine) {
@@ -65,31 +78,23 @@ func (p *process) setCopy(f *flight, bytes uint64, source, destination uint32, e
 	f.source, f.destination = int32(p.gpuAt(source)), int32(p.gpuAt(destination))
 }
 
-func (p *process) launch(work *probe.Work, f *flight) {
-	f.submit, f.origin, f.stream = p.hostTime(work.Time), work.Origin, int32(p.streamOf(work))
+func (p *process) launch(work *probe.Work, slot int32) {
 	fs := &p.flights
+	f := &fs.all[slot]
+	f.submit, f.origin, f.stream = p.hostTime(work.Time), work.Origin, int32(p.streamOf(work))
+	fs.byTicket.put(work.Ticket, slot)
 	if end, ended := fs.earlyEnds.take(work.Ticket); ended {
-		p.land(f, end)
-		return
+		p.done(end)
 	}
-	slot := int32(len(fs.all))
-	if last := len(fs.free) - 1; last >= 0 {
-		slot, fs.free = fs.free[last], fs.free[:last]
-		fs.all[slot] = *f
-	} else {
-		fs.all = append(fs.all, *f)
-	}
-	fs.byTicket[work.Ticket] = slot
 }
 
 func (p *process) done(end probe.DoneRecord) {
 	fs := &p.flights
-	slot, launched := fs.byTicket[end.Ticket]
+	slot, launched := fs.byTicket.take(end.Ticket)
 	if !launched {
 		fs.earlyEnds.put(end.Ticket, end)
 		return
 	}
-	delete(fs.byTicket, end.Ticket)
 	fs.free = append(fs.free, slot)
 	p.land(&fs.all[slot], end)
 }
@@ -123,43 +128,50 @@ func (p *process) land(f *flight, done probe.DoneRecord) {
 		start, end = 0, 0
 		p.lose(loss, 1)
 	}
-	p.addWork(f, trace.Work{Start: start, End: end})
+	p.addWork(f, start, end, 0)
 }
 
-func (p *process) addWork(f *flight, work trace.Work) {
-	work.Submit, work.Process, work.Stream = f.submit, p.id, int64(f.stream)
-	work.Thread = p.threadID(f.origin.Caller >> probe.SerialShift)
+func (p *process) addWork(f *flight, start, end, inFlight int64) {
+	if f.gpu != nil {
+		d := next(&p.batch.Dispatches)
+		p.setWork(&d.Work, f, start, end, inFlight)
+		d.Kernel, d.Queue, d.LDSBytes, d.ScratchBytes = trace.KernelID(f.kernel), int64(f.queue), int64(f.lds), int64(f.scratch)
+		d.GridX, d.GridY, d.GridZ = int64(f.grid[0]), int64(f.grid[1]), int64(f.grid[2])
+		d.WorkgroupX, d.WorkgroupY, d.WorkgroupZ = int64(f.workgroup[0]), int64(f.workgroup[1]), int64(f.workgroup[2])
+	}
+	if f.isCopy {
+		c := next(&p.batch.Copies)
+		p.setWork(&c.Work, f, start, end, inFlight)
+		c.Bytes, c.Engine, c.Source, c.Destination = int64(f.bytes), trace.Engine(f.engine), trace.GPUID(f.source), trace.GPUID(f.destination)
+	}
+}
+
+func (p *process) setWork(work *trace.Work, f *flight, start, end, inFlight int64) {
+	*work = trace.Work{}
+	work.Submit, work.Start, work.End, work.InFlight = f.submit, start, end, inFlight
+	work.Process, work.Stream, work.Thread = p.id, int64(f.stream), p.threadID(f.origin.Caller>>probe.SerialShift)
 	if function := f.origin.Call>>probe.FunctionShift - 1; function < uint64(len(p.hip)) {
 		work.Call, work.Correlation = p.hip[function].name, int64(f.origin.Caller&(1<<probe.SerialShift-1))
 	}
-	if trace.Engine(f.engine) != trace.HostEngine {
-		work.GPU = trace.GPUID(cmp.Or(f.source, f.destination))
-	}
 	if f.gpu != nil {
 		work.GPU = f.gpu.id
-		*next(&p.batch.Dispatches) = trace.Dispatch{Work: work, Kernel: trace.KernelID(f.kernel), Queue: int64(f.queue),
-			GridX: int64(f.grid[0]), GridY: int64(f.grid[1]), GridZ: int64(f.grid[2]),
-			WorkgroupX: int64(f.workgroup[0]), WorkgroupY: int64(f.workgroup[1]), WorkgroupZ: int64(f.workgroup[2]),
-			LDSBytes: int64(f.lds), ScratchBytes: int64(f.scratch)}
-	}
-	if f.isCopy {
-		*next(&p.batch.Copies) = trace.Copy{Work: work, Bytes: int64(f.bytes), Engine: trace.Engine(f.engine),
-			Source: trace.GPUID(f.source), Destination: trace.GPUID(f.destination)}
+	} else if trace.Engine(f.engine) != trace.HostEngine {
+		work.GPU = trace.GPUID(cmp.Or(f.source, f.destination))
 	}
 }
 
 // oldestFlight returns when the oldest unfinished work was submitted, or limit if that is earlier.
 func (p *process) oldestFlight(limit int64) int64 {
-	for _, slot := range p.flights.byTicket {
+	for slot := range p.flights.byTicket.values() {
 		limit = min(limit, p.flights.all[slot].submit)
 	}
 	return limit
 }
 
 func (p *process) finishFlights() {
-	p.lose(lossUnfinished, int64(len(p.flights.byTicket)))
-	for _, slot := range p.flights.byTicket {
-		p.addWork(&p.flights.all[slot], trace.Work{InFlight: 1})
+	for slot := range p.flights.byTicket.values() {
+		p.lose(lossUnfinished, 1)
+		p.addWork(&p.flights.all[slot], 0, 0, 1)
 		p.flushIfFull()
 	}
 }
