@@ -68,30 +68,28 @@ func (r *results) atLeast(name string, value, limit float64, unit, note string) 
 	r.row(name, value, unit, fmt.Sprintf("≥ %g", limit), value >= limit, note)
 }
 
-func added(untraced, traced sample, name string) float64 { return traced[name] - untraced[name] }
-
 func (b bench) measureEvents(r *results) {
-	const calls, launches = 10_000_000, 500_000
+	const calls, launches = 10_000_000, 200_000
 	rdtsc := repeat(b.runs, func() sample { return b.untraced("rdtsc", calls) })["loop_ns"] / calls
 
-	untraced, traced := b.compare(b.runs, "calls", calls)
-	perCall := added(untraced, traced, "loop_ns") / calls
+	_, traced, added := b.compare(b.runs, "calls", calls)
+	perCall := added["loop_ns"] / calls
 	r.atMost("Added per HIP call", perCall/rdtsc, 1.6, "× two rdtsc", "%.1f ns; two rdtsc take %.1f ns", perCall, rdtsc)
 	r.atMost("Bytes per call on disk", traced["trace_bytes"]/calls, 6, "B", "")
 	r.atLeast("Recorder, calls per core-second", calls/traced["parent_cpu_ns"]*1e3, 10, "million", "")
 
-	untraced, traced = b.compare(b.runs, "ranges", calls)
-	perPair := added(untraced, traced, "loop_ns") / calls
+	_, _, added = b.compare(b.runs, "ranges", calls)
+	perPair := added["loop_ns"] / calls
 	r.atMost("Added per ROCTx pair", perPair, 45, "ns", "%.2f × two rdtsc", perPair/rdtsc)
 
-	untraced, traced = b.compare(b.runs, "launches", launches)
-	perLaunch, bare := added(untraced, traced, "loop_ns")/launches, untraced["loop_ns"]/launches
+	untraced, traced, added := b.compare(3*b.runs, "launches", launches)
+	perLaunch, bare := added["loop_ns"]/launches, untraced["loop_ns"]/launches
 	r.atMost("Added per kernel launch", 100*perLaunch/bare, 35, "%", "%.0f ns on %.0f ns; %.1f B on disk", perLaunch, bare, traced["trace_bytes"]/launches)
 }
 
 func (b bench) measureProcess(r *results) {
-	untraced, traced := b.compare(3*b.runs, "empty", 0)
-	r.atMost("Added to an empty program", added(untraced, traced, "wall_ns")/1e6, 15, "ms", "on %.0f ms", untraced["wall_ns"]/1e6)
+	untraced, _, added := b.compare(3*b.runs, "empty", 0)
+	r.atMost("Added to an empty program", added["wall_ns"]/1e6, 15, "ms", "on %.0f ms", untraced["wall_ns"]/1e6)
 
 	for _, calls := range []int{1_000_000, 100_000_000} {
 		s := b.traced("calls", calls)
@@ -104,8 +102,8 @@ func (b bench) measureProcess(r *results) {
 	r.atMost("Idle program and recorder", 100*(idle["own_cpu_ns"]+idle["parent_cpu_ns"])/idle["loop_ns"], 0.5, "% of a core", "")
 
 	const events = 16_000_000
-	untraced, traced = b.compare(min(b.runs, 3), "threads", events)
-	r.atMost("Added memory with 8 threads", added(untraced, traced, "own_peak_kib")*1024/1e6, 16, "MB", "")
+	_, traced, added := b.compare(min(b.runs, 3), "threads", events)
+	r.atMost("Added memory with 8 threads", added["own_peak_kib"]*1024/1e6, 16, "MB", "")
 	r.atMost("  the recorder's memory", traced["parent_peak_kib"]*1024/1e6, 150, "MB", "")
 	r.atLeast("  events per core-second", events/traced["parent_cpu_ns"]*1e3, 10, "million", "calls, ranges and kernels, 6:3:1")
 }

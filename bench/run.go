@@ -65,13 +65,18 @@ func (b bench) traced(mode string, count int) sample {
 	return s
 }
 
-// compare takes turns, so that both sides see the same machine, and returns their medians.
-func (b bench) compare(runs int, mode string, count int) (untraced, traced sample) {
-	var without, with []sample
-	for range runs {
-		without, with = append(without, b.untraced(mode, count)), append(with, b.traced(mode, count))
+// compare takes turns, so that both runs of a pair see the same machine. It returns
+// the medians of each side, and of what tracing added within a pair.
+func (b bench) compare(pairs int, mode string, count int) (untraced, traced, added sample) {
+	var without, with, differences []sample
+	for range pairs {
+		before, after, difference := b.untraced(mode, count), b.traced(mode, count), sample{}
+		for name := range before {
+			difference[name] = after[name] - before[name]
+		}
+		without, with, differences = append(without, before), append(with, after), append(differences, difference)
 	}
-	return median(without), median(with)
+	return median(without), median(with), median(differences)
 }
 
 func repeat(runs int, run func() sample) sample {

@@ -74,7 +74,7 @@ static void threads(long count) {
             hipStream_t stream;
             check(hipStreamCreate(&stream));
             for (long done = 0; done < count / 8; done += 100000) {
-                launches(10000, stream, 10000);
+                launches(10000, stream, 200); // with a long backlog, HIP's own memory would hide ours
                 calls(50000);
                 ranges(30000);
             }
