@@ -110,13 +110,24 @@ func (sh *shell) terminal() (converse func(keys, await string)) {
 	}
 }
 
+func (sh *shell) stoppedProcesses() string {
+	stopped := 0
+	for _, pid := range sh.processes() {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+		stopped += strings.Count(string(status), "State:\tT")
+	}
+	return fmt.Sprint(stopped, " stopped")
+}
+
 func TestJobControl(t *testing.T) {
 	sh := newShell(t, debian)
 	converse := sh.terminal()
 	converse("stty tostop; roclens record --sim -o run.rlens -- "+debian.hip("hip_work")+" counts_signals\n", "ready")
 	converse("\x03", "signal")
 	converse("\x1a", "Stopped  ")
+	converse("", "prompt:")
 	converse("fg\n", "counts_signals")
+	sh.awaitText(sh.stoppedProcesses, "0 stopped")
 	converse("\x03", "signal")
 	converse("typed\n", "2 signals")
 	converse("", "exited with 0")
