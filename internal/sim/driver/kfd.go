@@ -74,8 +74,10 @@ func (p *process) kfd(r *request) unix.Errno {
 	case ioctlSetMemoryPolicy, ioctlUpdateQueue, ioctlSetScratchBacking, ioctlSetTrapHandler,
 		ioctlAcquireVM, ioctlSetCUMask, ioctlAllocQueueGWS:
 		// These set up caches, scheduling and wavefronts, none of which is modelled.
-	case ioctlRuntimeEnable, ioctlDebugTrap, ioctlOldDebugTrap:
-		return unix.EINVAL // the topology offers no debugger; the runtimes ask all the same, and go on without it
+	case ioctlRuntimeEnable:
+		// It tells a debugger that the runtime has started or stopped, and none can be attached.
+	case ioctlDebugTrap, ioctlOldDebugTrap:
+		return unix.EINVAL // the runtimes ask, and go on without it
 	default:
 		return p.unknown("KFD ioctl %#02x", r.number())
 	}

@@ -91,7 +91,7 @@ func nodeFiles(node, gpus int) map[string]string {
 		"caches_count 1;max_waves_per_simd 8;lds_size_in_kb 64;num_gws 64;wave_front_size 64;" +
 		"simd_arrays_per_engine 1;simd_per_cu 4;max_slots_scratch_cu 32;gfx_target_version 90010;vendor_id 4098;num_xcc 1;" +
 		"num_sdma_engines 2;num_sdma_queues_per_engine 8;num_cp_queues 24;max_engine_clk_fcompute 1700;fw_version 600;sdma_fw_version 600;" +
-		"capability 8192" + // 64-bit doorbells; no shared virtual memory and no debugger
+		"capability 536879104" + // 64-bit doorbells, and firmware that a debugger could use; no shared virtual memory
 		zeros("cpu_cores_count local_mem_size")
 	return files
 }
