@@ -189,6 +189,7 @@ func TestGPUFault(t *testing.T) {
 		out := sh.expectUnchanged("--fault tiled", s.hip("hip_work"), "goes_wrong")
 		expect(t, "signal", out.status.Signal(), syscall.SIGABRT)
 		expectIn(t, out.stderr, "Memory access fault by GPU", "GPU 0 had a memory fault at address 0xbad000.", "oldest first\n  solver::tiled<double, 128>")
+		expect(t, "the virtual GPU complained", strings.Contains(out.stderr, "unknown"), false)
 
 		// The GPU really cannot reach memory that was not mapped for it.
 		out = sh.expectUnchanged("", built("hsa_work"), "private_signal")

@@ -32,6 +32,7 @@ const (
 	ioctlUnmapMemory       = 0x19
 	ioctlSetCUMask         = 0x1a
 	ioctlAllocQueueGWS     = 0x1e
+	ioctlSVM               = 0x20
 	ioctlSetXnackMode      = 0x21
 	ioctlAvailableMemory   = 0x23
 	ioctlRuntimeEnable     = 0x25
@@ -74,6 +75,8 @@ func (p *process) kfd(r *request) unix.Errno {
 	case ioctlSetMemoryPolicy, ioctlUpdateQueue, ioctlSetScratchBacking, ioctlSetTrapHandler,
 		ioctlAcquireVM, ioctlSetCUMask, ioctlAllocQueueGWS:
 		// These set up caches, scheduling and wavefronts, none of which is modelled.
+	case ioctlSVM:
+		return unix.EPERM // as a driver without shared virtual memory; ROCm 6 asks all the same after a fault
 	case ioctlRuntimeEnable:
 		// It tells a debugger that the runtime has started or stopped, and none can be attached.
 	case ioctlDebugTrap, ioctlOldDebugTrap:
