@@ -3,6 +3,7 @@ package proctree
 import (
 	"os"
 	"os/signal"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -33,37 +34,46 @@ func init() {
 }
 
 type witness struct {
-	link   *link
-	events <-chan event
-	seen   map[unix.Signal]time.Time
+	link *link
+	mu   sync.Mutex
+	seen map[unix.Signal]time.Time
+	died bool
 }
 
 // startWitness gives it another name than ours, or `pkill roclens` would look like a signal to the whole job.
 func startWitness() *witness {
 	w := &witness{seen: map[unix.Signal]time.Time{}}
 	if l, err := spawn(witnessVariable, "/proc/self/exe", []string{"signal-witness"}, nil, nil); err == nil {
-		w.link, w.events = l, l.events()
+		w.link = l
+		go w.listen()
 	}
 	return w
 }
 
-// saw reports whether the witness got the signal too. Without a witness, signals are only passed on twice.
+func (w *witness) listen() {
+	for alive := true; alive; {
+		var e event
+		e, alive = w.link.receive()
+		w.mu.Lock()
+		w.seen[unix.Signal(e.Value)], w.died = time.Now(), !alive
+		w.mu.Unlock()
+	}
+}
+
+// saw reports whether the witness got the signal at about this time too. Signals are not
+// counted, since two in a row may reach either of us as one. Without a witness, they are only passed on twice.
 func (w *witness) saw(sig unix.Signal) bool {
 	const patience = 100 * time.Millisecond
-	for timeout := time.After(patience); time.Since(w.seen[sig]) > 2*patience; {
-		select {
-		case e, alive := <-w.events:
-			if !alive { // the signal came before it was ready, and killed it
-				w.events = nil
-				return true
-			}
-			w.seen[unix.Signal(e.Value)] = time.Now()
-		case <-timeout:
-			return false
+	for now := time.Now(); time.Since(now) < patience; time.Sleep(time.Millisecond) {
+		w.mu.Lock()
+		saw := now.Sub(w.seen[sig]) < 2*patience || w.died // a signal that comes before it is ready kills it
+		w.died = false
+		w.mu.Unlock()
+		if saw {
+			return true
 		}
 	}
-	delete(w.seen, sig)
-	return true
+	return false
 }
 
 func (w *witness) stop() {
