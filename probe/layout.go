@@ -63,6 +63,7 @@ type Session struct {
 	RecorderAsleep uint32
 	WakeUps        uint32
 	RecordsDropped uint32
+	Starting       uint32
 }
 
 type Ring struct {

@@ -60,6 +60,7 @@ func Run(o Options) (*Result, error) {
 	if tree == nil {
 		return nil, keepErr
 	}
+	session.open()
 	tree.AtEnd(session.release)
 
 	summary := analysis.NewLiveSummary()

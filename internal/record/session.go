@@ -54,7 +54,7 @@ func newSession(usesTSC bool) (*session, error) {
 		return nil, err
 	}
 	s.header = (*probe.Session)(unsafe.Pointer(&page[0]))
-	*s.header = probe.Session{Magic: probe.SessionMagic, BlockLimit: s.blockLimit}
+	*s.header = probe.Session{Magic: probe.SessionMagic, BlockLimit: s.blockLimit, Starting: 1}
 	if usesTSC {
 		s.header.UsesTSC = 1
 	}
@@ -96,6 +96,12 @@ func (s *session) showLife(claimed chan<- error) {
 	}
 	claimed <- err
 	<-s.closing
+}
+
+// open lets the probes begin.
+func (s *session) open() {
+	atomic.StoreUint32(&s.header.Starting, 0)
+	futex(&s.header.Starting, futexWake, math.MaxInt32, nil)
 }
 
 // close tells the probes that nobody listens any more, and reports whether the header was intact.

@@ -24,6 +24,7 @@ struct session {
     uint32_t recorder_asleep;
     uint32_t wake_ups; // the futex that the recorder sleeps on
     uint32_t records_dropped; // for want of a ring, while the recorder lived
+    uint32_t starting;        // a futex, set until a kill of the job would spare the recorder
 };
 
 // A ring has one writer. Each process has a control ring for definitions, which

@@ -150,6 +150,9 @@ static bool join_session(void) {
         struct session *s = map_session(0, PAGE_BYTES);
         if (!s || s->magic != SESSION_MAGIC)
             return false;
+        // The wait has a limit, as the program may have overwritten the flag.
+        for (int tries = 0; tries < 100 && LOAD(s->starting, ACQUIRE); tries++)
+            futex_wait(&s->starting, 1, 10000000);
         uses_tsc = s->uses_tsc;
         STORE(session, s, RELEASE);
     }
