@@ -8,11 +8,8 @@ import (
 	"github.com/roclens/roclens/internal/boottime"
 )
 
-const (
-	// The longest that a record waits in a ring, and then in memory, before it is in the file.
-	drainPeriod = 100 * time.Millisecond
-	flushPeriod = int64(250 * time.Millisecond)
-)
+// flushPeriod is also the longest sleep between rounds. A ring that fills ends the sleep.
+const flushPeriod = 250 * time.Millisecond
 
 // A collector finds the rings that processes make, and drains them in rounds.
 type collector struct {
@@ -34,7 +31,7 @@ type collector struct {
 func (c *collector) round() {
 	now, ticks := boottime.Now(), uint64(c.clock.read())
 	c.clock.sample(now)
-	due := now-c.flushed >= flushPeriod
+	due := now-c.flushed >= int64(flushPeriod)
 	if due { // before the drain, so that nothing is written after it
 		for _, p := range c.processes {
 			p.ended = p.ended || !p.alive()

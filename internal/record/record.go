@@ -120,7 +120,7 @@ func (c *collector) follow(tree *proctree.Tree, log io.Writer) trace.Ending {
 			return trace.Ending{End: end, ExitCode: int64(tree.Status.Code()), Signal: int64(tree.Status.Signal())}
 		default:
 			c.round()
-			c.session.sleep(seen, drainPeriod)
+			c.session.sleep(seen, flushPeriod)
 		}
 	}
 }
