@@ -191,9 +191,12 @@ func (s *Summary) Failures() (all []Failure) {
 }
 
 // Losses returns the losses, one for each cause.
-func (s *Summary) Losses() (all []trace.Loss) {
-	for _, cause := range slices.Sorted(maps.Keys(s.losses)) {
-		all = append(all, trace.Loss{Cause: cause, Count: s.losses[cause]})
+func (s *Summary) Losses() []trace.Loss { return LossList(s.losses) }
+
+// LossList puts counts by cause in order of cause.
+func LossList(counts map[string]int64) (all []trace.Loss) {
+	for _, cause := range slices.Sorted(maps.Keys(counts)) {
+		all = append(all, trace.Loss{Cause: cause, Count: counts[cause]})
 	}
 	return all
 }

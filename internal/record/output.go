@@ -1,7 +1,6 @@
 package record
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -138,13 +137,6 @@ func (o *output) flushIfFull() {
 	}
 }
 
-func lossList(counts map[string]int64) (losses []trace.Loss) {
-	for _, cause := range slices.Sorted(maps.Keys(counts)) {
-		losses = append(losses, trace.Loss{Cause: cause, Count: counts[cause]})
-	}
-	return losses
-}
-
 // note adds a text to the trace and the summary, once. There is room for a few.
 func (o *output) note(text string) {
 	const most = 16
@@ -154,7 +146,7 @@ func (o *output) note(text string) {
 }
 
 func (o *output) flush() {
-	o.batch.Losses = lossList(o.losses)
+	o.batch.Losses = analysis.LossList(o.losses)
 	clear(o.losses)
 	o.summary.Add(&o.batch)
 	o.store.write(&o.batch)

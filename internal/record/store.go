@@ -4,6 +4,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/roclens/roclens/internal/analysis"
 	"github.com/roclens/roclens/trace"
 )
 
@@ -69,7 +70,7 @@ func (s *store) close(ending trace.Ending) (unwritten int64, err error) {
 	}
 	// If this fails too, readers find the file cut short.
 	if s.now.bytes, err = s.file.Seek(s.safe.bytes, io.SeekStart); err == nil {
-		_ = trace.Conclude(s, lossList(counts), ending)
+		_ = trace.Conclude(s, analysis.LossList(counts), ending)
 		_ = s.file.Truncate(s.now.bytes)
 	}
 	return unwritten, s.err
