@@ -79,7 +79,8 @@ func (e *encoder) encodeIntegers(t table, c *column) {
 	}
 	if c.isStart {
 		e.header.First = min(e.header.First, earliest(column, t.rows))
-	} else if c.isEnd {
+	}
+	if c.isEnd {
 		e.header.Last = latest(column, t.rows)
 	}
 	e.appendPlanes(differing)

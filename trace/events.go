@@ -8,7 +8,7 @@ import (
 	"sort"
 )
 
-// An Event is a Call, Range, Dispatch or Copy.
+// An Event is any row of a Batch but a Loss.
 type Event[T any] interface {
 	*T
 	Span() (start, end int64)

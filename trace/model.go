@@ -17,6 +17,8 @@ type (
 	GPUID int64
 	// A KernelID is an ID in Catalog.Kernels.
 	KernelID int64
+	// A FrameID is an ID in Catalog.Frames.
+	FrameID int64
 )
 
 // A Run is the recording as a whole.
@@ -25,6 +27,7 @@ type Run struct {
 	Start     int64  `column:"2"`
 	StartUnix int64  `column:"3"` // the same moment, in nanoseconds since 1970
 	Simulated int64  `column:"4"` // 1 if it was recorded inside the virtual GPU
+	Domains   string `column:"5"` // what was asked for, as `record --trace` spells it
 }
 
 // An Ending is how the program ended. It is the last thing in a whole trace.
@@ -32,6 +35,7 @@ type Ending struct {
 	End      int64 `column:"1"`
 	ExitCode int64 `column:"2"`
 	Signal   int64 `column:"3"`
+	Running  int64 `column:"4"` // 1 if the trace ends here and the program went on
 }
 
 // A Process is one program image: exec makes a new one with the same PID.
@@ -64,6 +68,17 @@ type Kernel struct {
 	VGPRs  int64  `column:"2"`
 	AGPRs  int64  `column:"3"`
 	SGPRs  int64  `column:"4"`
+	Label  string `column:"5"` // the name that the program gave it, as Kokkos does
+}
+
+// A Frame is the innermost call of a host stack. An inlined function has a Frame of its own.
+type Frame struct {
+	Caller   FrameID `column:"1"` // always an earlier one
+	Function string  `column:"2"` // not demangled; empty if the file has no symbol there
+	File     string  `column:"3"`
+	Line     int64   `column:"4"`
+	Library  string  `column:"5"` // the path of the program or library
+	Address  int64   `column:"6"` // as that file counts them
 }
 
 // A Library is a GPU runtime or tool library that a process had loaded.
@@ -88,6 +103,8 @@ type Call struct {
 	Result      int64  `column:"6"`
 	// Error names the Result of a call that failed. Some results, such as "not ready", are only answers.
 	Error string `column:"7"`
+	// Arguments is "name=value, ...", if they were asked for.
+	Arguments string `column:"8"`
 }
 
 // A RangeKind says how a Range was marked.
@@ -100,6 +117,16 @@ const (
 	Mark                     // an instant
 )
 
+// A Marker is what marked a Range.
+type Marker int64
+
+// The markers.
+const (
+	ROCTx Marker = iota
+	OpenMP
+	Kokkos
+)
+
 // A Range is a stretch of time that the program named. It has no End if it was never closed.
 type Range struct {
 	Start  int64     `column:"1,start,delta"`
@@ -107,7 +134,12 @@ type Range struct {
 	Thread ThreadID  `column:"3"` // that opened it
 	Name   string    `column:"4"`
 	Kind   RangeKind `column:"5"`
+	Marker Marker    `column:"6"`
+	Bytes  int64     `column:"7"` // of an OpenMP data mapping or a Kokkos deep copy
 }
+
+// RangeSeparator comes between the names in Work.Ranges. No name contains it.
+const RangeSeparator = "\x00"
 
 // NoStream is the Stream of work that no known stream carried. The default stream is 0.
 const NoStream = -1
@@ -126,6 +158,12 @@ type Work struct {
 	Correlation int64    `column:"8,delta"`
 	Call        string   `column:"9"`
 	InFlight    int64    `column:"10"` // 1 if it was not known to have finished when its process ended
+	// Ranges names those that were open on the thread when it asked, outermost first. They own the work.
+	Ranges string  `column:"11"`
+	Stack  FrameID `column:"12"`
+	// Graph is numbered from 1 within the process, and Node from 1 within each of its launches.
+	Graph int64 `column:"13"`
+	Node  int64 `column:"14"`
 }
 
 // A Dispatch is one run of a kernel. The grid counts work-items, not workgroups.
@@ -149,17 +187,31 @@ type Engine int64
 // The engines.
 const (
 	CopyEngine   Engine = iota // the GPU, outside the program's queues: normally by DMA
-	KernelEngine               // one of the runtime's kernels, which is also a Dispatch
+	KernelEngine               // one of the runtime's kernels
 	HostEngine                 // the CPU
 )
 
-// A Copy is one transfer. Its Source and Destination are 0 for the host.
+// A HostMemory is the kind of the host's memory in a Copy to or from a GPU.
+type HostMemory int64
+
+// The kinds of HostMemory. It is 0 if there is none, or it is not known.
+const (
+	Pinned HostMemory = iota + 1
+	Pageable
+)
+
+// A Copy is one transfer or fill. Its Source and Destination are 0 for the host.
 type Copy struct {
 	Work
-	Bytes       int64  `column:"20"`
-	Source      GPUID  `column:"21"`
-	Destination GPUID  `column:"22"`
-	Engine      Engine `column:"23"`
+	Bytes       int64      `column:"20"`
+	Source      GPUID      `column:"21"`
+	Destination GPUID      `column:"22"`
+	Engine      Engine     `column:"23"`
+	Fill        int64      `column:"24"` // 1 if it has no source
+	Memory      HostMemory `column:"25"`
+	// Parts is how many pieces the runtime cut it into. It lasts from the first one's start to the last one's end.
+	Parts  int64    `column:"26"`
+	Kernel KernelID `column:"27"` // for a KernelEngine
 }
 
 // A Loss counts what the trace lacks for one reason.
@@ -177,15 +229,21 @@ type Catalog struct {
 	Kernels   []Kernel
 	Libraries []Library
 	Notes     []Note
+	Frames    []Frame
 }
 
 // A Batch holds events, in no particular order.
 type Batch struct {
-	Calls      []Call
-	Ranges     []Range
-	Dispatches []Dispatch
-	Copies     []Copy
-	Losses     []Loss
+	Calls       []Call
+	Ranges      []Range
+	Dispatches  []Dispatch
+	Copies      []Copy
+	Allocations []Allocation
+	Samples     []Sample
+	Activities  []Activity
+	Syncs       []Sync
+	Collectives []Collective
+	Losses      []Loss
 }
 
 func lookUp[T any](list []T, id int64) (definition T) {
@@ -207,6 +265,15 @@ func (c *Catalog) GPU(id GPUID) GPU { return lookUp(c.GPUs, int64(id)) }
 // Kernel looks up a kernel.
 func (c *Catalog) Kernel(id KernelID) Kernel { return lookUp(c.Kernels, int64(id)) }
 
+// Frame looks up a frame. A Caller that is not an earlier frame is dropped, so that every stack ends.
+func (c *Catalog) Frame(id FrameID) Frame {
+	frame := lookUp(c.Frames, int64(id))
+	if frame.Caller >= id {
+		frame.Caller = 0
+	}
+	return frame
+}
+
 // Simulated reports whether any of the run was on the virtual GPU.
 func (c *Catalog) Simulated() bool {
 	simulated := c.Run.Simulated
@@ -218,12 +285,14 @@ func (c *Catalog) Simulated() bool {
 
 // Len is the number of events in the batch.
 func (b *Batch) Len() int {
-	return len(b.Calls) + len(b.Ranges) + len(b.Dispatches) + len(b.Copies) + len(b.Losses)
+	return len(b.Calls) + len(b.Ranges) + len(b.Dispatches) + len(b.Copies) + len(b.Allocations) + len(b.Samples) +
+		len(b.Activities) + len(b.Syncs) + len(b.Collectives) + len(b.Losses)
 }
 
 // Reset empties the batch and keeps its memory.
 func (b *Batch) Reset() {
-	*b = Batch{b.Calls[:0], b.Ranges[:0], b.Dispatches[:0], b.Copies[:0], b.Losses[:0]}
+	*b = Batch{b.Calls[:0], b.Ranges[:0], b.Dispatches[:0], b.Copies[:0], b.Allocations[:0], b.Samples[:0],
+		b.Activities[:0], b.Syncs[:0], b.Collectives[:0], b.Losses[:0]}
 }
 
 // Span is when the event began and ended.
@@ -235,9 +304,11 @@ func (r *Range) Span() (start, end int64) { return r.Start, r.End }
 // Span is when the work began and ended. Without a Start, it begins when it was submitted.
 func (w *Work) Span() (start, end int64) { return cmp.Or(w.Start, w.Submit), w.End }
 
-// Direction is host_to_device, device_to_host, device_to_device or host_to_host.
+// Direction is host_to_device, device_to_host, device_to_device, host_to_host or fill.
 func (c *Copy) Direction() string {
 	switch {
+	case c.Fill != 0:
+		return "fill"
 	case c.Source == 0 && c.Destination == 0:
 		return "host_to_host"
 	case c.Source == 0:
@@ -246,6 +317,10 @@ func (c *Copy) Direction() string {
 		return "device_to_host"
 	}
 	return "device_to_device"
+}
+
+func (m Marker) String() string {
+	return cmp.Or(lookUp([]string{"roctx", "openmp", "kokkos"}, int64(m)+1), "unknown")
 }
 
 func (e Engine) String() string {

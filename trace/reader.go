@@ -79,9 +79,12 @@ func (r *Reader) admit(c chunk) bool {
 		return define(r, &c, &r.Libraries)
 	case noteSchema.kind:
 		return define(r, &c, &r.Notes)
+	case frameSchema.kind:
+		return define(r, &c, &r.Frames)
 	case lossSchema.kind:
 		return define(r, &c, &r.losses)
-	case callSchema.kind, rangeSchema.kind, dispatchSchema.kind, copySchema.kind:
+	case callSchema.kind, rangeSchema.kind, dispatchSchema.kind, copySchema.kind,
+		allocationSchema.kind, sampleSchema.kind, activitySchema.kind, syncSchema.kind, collectiveSchema.kind:
 		r.chunks = append(r.chunks, c)
 	default:
 		r.unknown += int64(c.Rows)

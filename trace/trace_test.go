@@ -46,7 +46,9 @@ func collect[T any](chunks iter.Seq[[]T]) (all []T) {
 
 func readAll(r *Reader) Batch {
 	return Batch{collect(Events[Call](r, Always)), collect(Events[Range](r, Always)),
-		collect(Events[Dispatch](r, Always)), collect(Events[Copy](r, Always)), nil}
+		collect(Events[Dispatch](r, Always)), collect(Events[Copy](r, Always)), collect(Events[Allocation](r, Always)),
+		collect(Events[Sample](r, Always)), collect(Events[Activity](r, Always)), collect(Events[Sync](r, Always)),
+		collect(Events[Collective](r, Always)), nil}
 }
 
 func same[T comparable](t rapid.TB, got, want []T) {
@@ -73,6 +75,12 @@ func TestAnythingReadsBack(t *testing.T) {
 		same(t, got.Ranges, batch.Ranges)
 		same(t, got.Dispatches, batch.Dispatches)
 		same(t, got.Copies, batch.Copies)
+		same(t, r.Frames, catalog.Frames)
+		same(t, got.Allocations, batch.Allocations)
+		same(t, got.Samples, batch.Samples)
+		same(t, got.Activities, batch.Activities)
+		same(t, got.Syncs, batch.Syncs)
+		same(t, got.Collectives, batch.Collectives)
 		same(t, r.Losses(), batch.Losses)
 	})
 }

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -31,7 +32,8 @@ func NewWriter(out io.Writer, run Run) *Writer {
 func (w *Writer) Write(b *Batch) error {
 	c := &w.Catalog
 	for _, t := range []table{tableOf(processSchema, c.Processes), tableOf(threadSchema, c.Threads),
-		tableOf(gpuSchema, c.GPUs), tableOf(kernelSchema, c.Kernels), tableOf(librarySchema, c.Libraries), tableOf(noteSchema, c.Notes)} {
+		tableOf(gpuSchema, c.GPUs), tableOf(kernelSchema, c.Kernels), tableOf(librarySchema, c.Libraries), tableOf(noteSchema, c.Notes),
+		tableOf(frameSchema, c.Frames)} {
 		if t.rows > MaxDefinitions && w.err == nil {
 			w.err = fmt.Errorf("a trace can hold at most %d processes, threads or kernels", MaxDefinitions)
 		}
@@ -40,12 +42,37 @@ func (w *Writer) Write(b *Batch) error {
 			w.stored[t.schema] = t.rows
 		}
 	}
+	w.addEvents(b)
+	return w.flush()
+}
+
+// Encode returns a batch's chunks without storing them.
+func (w *Writer) Encode(b *Batch) ([]byte, error) {
+	pending := len(w.buffer)
+	w.addEvents(b)
+	chunks := bytes.Clone(w.buffer[pending:])
+	w.buffer = w.buffer[:pending]
+	return chunks, w.err
+}
+
+// WriteEncoded stores what any Writer's Encode returned.
+func (w *Writer) WriteEncoded(chunks []byte) error {
+	_ = w.Write(&Batch{}) // flush returns the same error
+	w.buffer = append(w.buffer, chunks...)
+	return w.flush()
+}
+
+func (w *Writer) addEvents(b *Batch) {
 	w.add(tableOf(lossSchema, b.Losses))
 	w.add(tableOf(callSchema, b.Calls))
 	w.add(tableOf(rangeSchema, b.Ranges))
 	w.add(tableOf(dispatchSchema, b.Dispatches))
 	w.add(tableOf(copySchema, b.Copies))
-	return w.flush()
+	w.add(tableOf(allocationSchema, b.Allocations))
+	w.add(tableOf(sampleSchema, b.Samples))
+	w.add(tableOf(activitySchema, b.Activities))
+	w.add(tableOf(syncSchema, b.Syncs))
+	w.add(tableOf(collectiveSchema, b.Collectives))
 }
 
 // Close marks the trace as whole. It does not close the underlying writer.
