@@ -1,0 +1,131 @@
+package hostcode
+
+import (
+	"bytes"
+	"debug/elf"
+	"encoding/binary"
+	"io"
+	"os"
+	"strings"
+	"syscall"
+)
+
+// Sections that are compressed must be read whole. Larger ones would hold up a recording.
+const maxInflatedBytes = 256 << 20
+
+var order = binary.LittleEndian
+
+// An image is a mapped ELF file, of which only the pages that are used get read.
+type image struct {
+	*elf.File
+	path string
+	info os.FileInfo
+	data []byte
+	code spans[struct{}]
+}
+
+// openImage returns nil for anything but a regular 64-bit ELF file.
+func openImage(path string) *image {
+	m := mapFile(path)
+	if m == nil {
+		return nil
+	}
+	survive(func() { m.File, _ = elf.NewFile(bytes.NewReader(m.data)) })
+	if m.File == nil || m.Class != elf.ELFCLASS64 || m.Data != elf.ELFDATA2LSB {
+		m.close()
+		return nil
+	}
+	for _, s := range m.Sections {
+		if s.Flags&elf.SHF_EXECINSTR != 0 {
+			m.code.add(s.Addr, s.Addr+s.Size, struct{}{})
+		}
+	}
+	m.code.index()
+	return m
+}
+
+func mapFile(path string) *image {
+	// Opening a device can have effects, and opening a FIFO waits for a writer.
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil
+	}
+	data, err := syscall.Mmap(int(file.Fd()), 0, int(info.Size()), syscall.PROT_READ, syscall.MAP_PRIVATE)
+	if err != nil {
+		return nil
+	}
+	return &image{path: path, info: info, data: data}
+}
+
+func (m *image) close() {
+	if m != nil {
+		_ = syscall.Munmap(m.data) // it fails only for what is not mapped
+	}
+}
+
+// changed is false for a file that is only gone: its mapping still holds it.
+func (m *image) changed() bool {
+	if m == nil {
+		return false
+	}
+	now, err := os.Stat(m.path)
+	return err == nil && (!os.SameFile(m.info, now) || now.Size() != m.info.Size() || !now.ModTime().Equal(m.info.ModTime()))
+}
+
+// isCode also tells apart the functions that the linker dropped, whose descriptions stay behind at address 0 or -1.
+func (m *image) isCode(address uint64) bool {
+	_, found := m.code.at(address)
+	return found
+}
+
+// contents returns nil for a section that is absent or cannot be read.
+func (m *image) contents(s *elf.Section) []byte {
+	if s == nil || s.Type == elf.SHT_NOBITS {
+		return nil
+	}
+	if s.Flags&elf.SHF_COMPRESSED != 0 || strings.HasPrefix(s.Name, ".zdebug_") {
+		return inflate(s)
+	}
+	if size := uint64(len(m.data)); s.Offset > size || s.FileSize > size-s.Offset {
+		return nil
+	}
+	return m.data[s.Offset:][:s.FileSize:s.FileSize]
+}
+
+func inflate(s *elf.Section) []byte {
+	in := s.Open() // which sets the Size of a .zdebug section
+	if s.Size > maxInflatedBytes {
+		return nil
+	}
+	data := make([]byte, s.Size)
+	if _, err := io.ReadFull(in, data); err != nil {
+		return nil
+	}
+	return data
+}
+
+func (m *image) debugSection(name string) *elf.Section {
+	if s := m.Section(".debug_" + name); s != nil {
+		return s
+	}
+	return m.Section(".zdebug_" + name)
+}
+
+func (m *image) hasSource() bool {
+	s := m.debugSection("info")
+	return s != nil && s.Type != elf.SHT_NOBITS
+}
+
+// text returns the C string at the start of data.
+func text(data []byte) string {
+	data, _, _ = bytes.Cut(data, []byte{0})
+	return string(data)
+}
