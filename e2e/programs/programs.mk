@@ -57,3 +57,6 @@ build/ranges_old: build/$(roctx_old)
 build/ranges_new: build/$(roctx_new)
 build/ranges_old build/ranges_new: build/ranges_%: ranges.c $(HEADERS)
 	cc $(CFLAGS) $< -Wl,--no-as-needed,-rpath,'$$ORIGIN' build/$(roctx_$*) -o $@
+
+programs: $(STACKS:%=build/%/hip_driver)
+build/hip_driver.o: $(HEADERS)

@@ -38,6 +38,7 @@ executed: each only takes a modelled time, so their results are missing.`,
 	f.StringVar(&flags.kernelTime, "kernel-time", "", "the `time` that each kernel takes, such as 50us (default: by its grid)")
 	f.StringVar(&flags.ledger, "ledger", "", "write each kernel, copy and fill that ran to this `file`, as JSON lines")
 	f.BoolVarP(&flags.force, "force", "f", false, "replace the ledger if it exists")
+	f.BoolVar(&flags.SVM, "svm", false, "offer shared virtual memory, so that prefetching managed memory migrates pages")
 	f.StringSliceVar(&flags.Traps, "traps", nil, "be as awkward as hardware may be, in these `ways`: "+strings.Join(sim.TrapNames, ", "))
 	f.Uint64Var(&flags.Seed, "seed", 0, "the `number` that decides the traps' details")
 	f.StringVar(&flags.Hang, "hang", "", "kernels whose symbol contains this `text` never end")

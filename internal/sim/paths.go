@@ -2,6 +2,7 @@ package sim
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"path/filepath"
 	"strconv"
@@ -25,6 +26,8 @@ func (m *Machine) servePath(call seccomp.Call) {
 	var buffer [256]byte
 	text, _, _ := bytes.Cut(buffer[:caller.Read(args[0], buffer[:])], []byte{0})
 	target, isNode := m.redirect(string(text))
+	sensor := m.sensors.Redirect(string(text))
+	target = cmp.Or(target, sensor)
 
 	switch opens := call.Number == unix.SYS_OPENAT || call.Number == unix.SYS_OPEN; {
 	case target == "":
@@ -36,6 +39,9 @@ func (m *Machine) servePath(call seccomp.Call) {
 		if err != nil {
 			call.Return(errnoOf(err))
 			return
+		}
+		if sensor != "" {
+			m.sensors.Opened(fd)
 		}
 		call.ReturnFile(fd, args[1])
 		_ = unix.Close(fd)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -32,7 +33,7 @@ var TrapNames = device.TrapNames
 // Options describe the virtual machine.
 type Options struct {
 	Model
-	// Ledger, if not nil, gets a line of JSON for each kernel, copy and fill.
+	// Ledger, if not nil, gets a line of JSON for each thing that the GPUs and the driver did.
 	Ledger io.Writer
 	// Log gets the notice that kernels are not executed, and a line for each thing that the virtual GPU cannot do.
 	Log io.Writer
@@ -55,6 +56,7 @@ type Machine struct {
 	ledger  *device.Ledger
 	driver  *driver.Driver
 	files   string
+	sensors *driver.Sensors // nil without files
 
 	mu       sync.Mutex
 	reported map[string]bool
@@ -78,13 +80,17 @@ func (m *Machine) Start(program proctree.Program, env []string) (tree *proctree.
 		env = append(slices.DeleteFunc(env, func(s string) bool { return strings.HasPrefix(s, name+"=") }), setting)
 	}
 	fmt.Fprintln(m.options.Log, "roclens sim: virtual GPU: kernels take a modelled time and are not executed")
+	var watched []uint32
+	if m.options.SVM {
+		watched = append(watched, unix.SYS_MUNMAP)
+	}
 	// The program inherits its filter from a thread that is then thrown away.
 	var listener *seccomp.Listener
 	started := make(chan struct{})
 	go func() {
 		defer close(started)
 		runtime.LockOSThread()
-		if listener, err = seccomp.Install([2]byte{driver.TypeKFD, driver.TypeDRM}); err == nil {
+		if listener, err = seccomp.Install([2]byte{driver.TypeKFD, driver.TypeDRM}, watched...); err == nil {
 			tree, err = program.Start(env)
 		}
 	}()
@@ -93,14 +99,26 @@ func (m *Machine) Start(program proctree.Program, env []string) (tree *proctree.
 	}
 	// By now a kill of the job no longer reaches us, so these files will be removed.
 	if m.files, err = os.MkdirTemp("", "roclens-sim-"); err == nil {
+		m.sensors = m.driver.Sensors(m.files)
+		tree.AtEnd(m.sensors.Stop)
 		tree.AtEnd(func() { _ = os.RemoveAll(m.files) })
-		err = driver.WriteFiles(m.files, m.options.GPUs)
+		err = driver.WriteFiles(m.files, m.options.Model)
 	}
 	if err != nil {
 		m.report(os.Getpid(), err)
 	}
 	go m.serve(listener)
 	return tree, nil
+}
+
+// Sysfs returns the folder that stands for /sys, for a reader in this process.
+// It is valid once Start has returned. From the first call on, a timer keeps the sensors in it fresh.
+func (m *Machine) Sysfs() string {
+	if m.sensors == nil {
+		return os.DevNull // Start has reported why; nothing is found below this
+	}
+	m.sensors.Pin()
+	return filepath.Join(m.files, "sys")
 }
 
 // Finish writes out the ledger. It returns ErrUnsupported if the run cannot be trusted.
@@ -129,6 +147,8 @@ func (m *Machine) serve(listener *seccomp.Listener) {
 			return
 		case call.Number == unix.SYS_IOCTL:
 			m.driver.Ioctl(call)
+		case call.Number == unix.SYS_MUNMAP:
+			m.driver.Munmap(call)
 		default:
 			m.servePath(call)
 		}

@@ -14,6 +14,7 @@ type aqlState struct {
 
 	running   []job // one at a time, but for the overlap trap
 	lastStart int64
+	scratch   scratchState
 }
 
 // A job is a packet that has left the ring.
@@ -26,16 +27,21 @@ type job struct {
 }
 
 func (d *Device) runAQL(q *Queue) (worked bool) {
+	if q.aql.scratch.asked != 0 {
+		return d.runtimeAnswered(q)
+	}
 	if len(q.aql.running) == 0 && q.read >= q.limit {
 		return false
 	}
 	ring := d.memory.shared(q.Ring, q.RingSize)
 	const fairShare = 64
 	for range fairShare {
-		if launched, completed := d.launch(q, ring), d.completeNext(q); !launched && !completed {
+		launched, completed := d.launch(q, ring), d.completeNext(q)
+		stalled := q.aql.scratch.asked != 0
+		worked = worked || launched || completed || stalled
+		if stalled || !launched && !completed {
 			break
 		}
-		worked = true
 	}
 	// The specification lets the read pointer lag, so long as it catches up.
 	if worked && d.config.has(trapEager) {
@@ -61,17 +67,20 @@ func (d *Device) launch(q *Queue, ring []byte) bool {
 	}
 	next := View[packet](slot(ring, q.read))
 	const mostAtOnce = 4
-	if len(s.running) > 0 && (!d.mayOverlap(next) || len(s.running) == mostAtOnce || s.running[len(s.running)-1].kernel == nil) {
+	if len(s.running) > 0 && (!d.mayOverlap(next) || s.scratch.once || len(s.running) == mostAtOnce || s.running[len(s.running)-1].kernel == nil) {
 		return false
 	}
 	s.running = append(s.running, job{packet: *next, start: max(q.clock, s.validAt)})
 	j := &s.running[len(s.running)-1]
-	if !d.begin(s, j) {
+	if !d.begin(q, j) {
 		s.running = s.running[:len(s.running)-1]
 		return false
 	}
 	d.packets++
 	s.lastStart = j.start
+	if j.kernel != nil {
+		d.activity[q.GPU].add(j.start, j.end)
+	}
 	View[atomic.Uint32](slot(ring, q.read)).Store(packetInvalid)
 	if q.read++; !d.config.has(trapEager) {
 		d.memory.word(q.ReadPointer).Store(q.read)
@@ -86,11 +95,11 @@ func (d *Device) mayOverlap(p *packet) bool {
 }
 
 // begin carries out the packet and sets when it ends, unless it must wait.
-func (d *Device) begin(s *aqlState, j *job) (ready bool) {
+func (d *Device) begin(q *Queue, j *job) (ready bool) {
 	p := &j.packet
 	switch {
 	case p.kind() == packetDispatch:
-		return d.dispatch(s, j)
+		return d.dispatch(q, j)
 	case p.isExtendedDispatch():
 		if dependency := p[6]; dependency != 0 {
 			if d.signal(dependency).Value.Load() != 0 {
@@ -98,7 +107,7 @@ func (d *Device) begin(s *aqlState, j *job) (ready bool) {
 			}
 			j.start = max(j.start, Now())
 		}
-		return d.dispatch(s, j)
+		return d.dispatch(q, j)
 	case p.kind() == packetBarrierAnd, p.kind() == packetBarrierOr:
 		ready = d.dependenciesMet(p)
 	case p.kind() == packetVendor && p.vendorFormat() == formatBarrierValue:
@@ -117,8 +126,11 @@ func (d *Device) begin(s *aqlState, j *job) (ready bool) {
 	return ready
 }
 
-func (d *Device) dispatch(s *aqlState, j *job) (ready bool) {
-	p := View[dispatchPacket](Bytes(&j.packet))
+func (d *Device) dispatch(q *Queue, j *job) (ready bool) {
+	s, p := &q.aql, View[dispatchPacket](Bytes(&j.packet))
+	if p.ScratchPerLane != 0 && !d.hasScratch(q, p.ScratchPerLane) {
+		return false
+	}
 	j.kernel = d.kernelAt(p.Kernel)
 	if j.kernel.builtin != nil {
 		j.start = max(j.start, Now())
@@ -147,9 +159,7 @@ func (d *Device) dispatch(s *aqlState, j *job) (ready bool) {
 
 // stampedSignal returns the job's signal, if the GPU is to write times to it.
 func (d *Device) stampedSignal(q *Queue, j *job) *signal {
-	// amd_queue_t.queue_properties lies at a fixed distance from the read pointer.
-	const properties, profiling = 52, 1 << 3
-	if j.packet.completionSignal() == 0 || j.unstamped || d.memory.dword(q.ReadPointer+properties).Load()&profiling == 0 {
+	if j.packet.completionSignal() == 0 || j.unstamped || d.tail(q).Properties.Load()&propertyProfiling == 0 {
 		return nil
 	}
 	return d.signal(j.packet.completionSignal())
@@ -169,6 +179,9 @@ func (d *Device) completeNext(q *Queue) bool {
 	d.complete(q, &running[first])
 	q.clock = max(q.clock, running[first].end)
 	q.aql.running = slices.Delete(running, first, first+1)
+	if q.aql.scratch.once && len(q.aql.running) == 0 {
+		d.askRuntime(q, returnScratch)
+	}
 	return true
 }
 
@@ -189,10 +202,7 @@ func (d *Device) complete(q *Queue, j *job) {
 	done := d.signal(j.packet.completionSignal())
 	mailbox, eventID := done.Mailbox, done.EventID
 	done.Value.Add(-1)
-	if mailbox != 0 {
-		d.memory.word(mailbox).Store(uint64(eventID))
-		d.raiseInterrupt(eventID)
-	}
+	d.notify(mailbox, eventID)
 }
 
 func (d *Device) logDispatch(q *Queue, j *job) {
@@ -203,6 +213,6 @@ func (d *Device) logDispatch(q *Queue, j *job) {
 	e := d.entry(q, KindKernel, j.start, j.end)
 	e.Name, e.Grid, e.Workgroup = j.kernel.name, j.packet.grid(), View[dispatchPacket](Bytes(&j.packet)).Workgroup
 	e.Unstamped = j.unstamped
-	d.config.Ledger.add(e)
+	d.config.Ledger.Add(e)
 	d.logTransfer(q, "kernel", j.did, j.start, j.end)
 }

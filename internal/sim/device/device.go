@@ -27,8 +27,10 @@ type Device struct {
 	queues    []*Queue
 	kernels   map[uint64]*kernel // by descriptor address
 
-	random  *rand.Rand
-	stopped bool
+	random    *rand.Rand
+	stopped   bool
+	evictedAt int64 // 0 while the queues are on the GPUs
+	activity  [MaxGPUs]activity
 
 	queuesMade, packets, interrupts int
 }
@@ -40,12 +42,22 @@ func New(config Config, pid int, interrupt func(eventID uint32)) *Device {
 }
 
 // Map makes a buffer reachable for the GPUs.
-func (d *Device) Map(b *Buffer) { d.memory.add(b) }
+func (d *Device) Map(b *Buffer) { d.memory.buffers = d.memory.buffers.with(b) }
 
 // Unmap undoes Map.
 func (d *Device) Unmap(b *Buffer) {
-	d.memory.remove(b)
+	d.memory.buffers = d.memory.buffers.without(b)
 	clear(d.kernels) // HSA puts its shaders at reused addresses without an instruction cache flush
+}
+
+// Share makes a range of shared virtual memory reachable for the GPUs.
+func (d *Device) Share(b *Buffer) { d.memory.ranges = d.memory.ranges.with(b) }
+
+// Unshare undoes Share. b may be nil.
+func (d *Device) Unshare(b *Buffer) {
+	if b != nil {
+		d.memory.ranges = d.memory.ranges.without(b)
+	}
 }
 
 // A Queue is a ring of packets that the program fills and a GPU runs.
@@ -92,7 +104,7 @@ func (d *Device) Step() (worked bool, next int64, err error) {
 	}()
 	next = Never
 	for _, q := range d.queues {
-		if d.memory.gpu = q.GPU; d.stopped {
+		if d.memory.gpu = q.GPU; d.stopped || d.evictedAt != 0 {
 			break
 		}
 		// Producers can ring out of order, so the write pointer counts, not the doorbell's value.
@@ -114,12 +126,20 @@ func (d *Device) Step() (worked bool, next int64, err error) {
 
 // Close enters the process's totals in the ledger.
 func (d *Device) Close() {
-	d.config.Ledger.add(Entry{Kind: KindTotals, PID: d.pid, Packets: d.packets, Interrupts: d.interrupts})
+	d.config.Ledger.Add(Entry{Kind: KindTotals, PID: d.pid, Packets: d.packets, Interrupts: d.interrupts})
 }
 
 func (d *Device) raiseInterrupt(eventID uint32) {
 	d.interrupts++
 	d.interrupt(eventID)
+}
+
+// notify wakes whoever sleeps on a signal, given its mailbox and event.
+func (d *Device) notify(mailbox uint64, eventID uint32) {
+	if mailbox != 0 {
+		d.memory.word(mailbox).Store(uint64(eventID))
+		d.raiseInterrupt(eventID)
+	}
 }
 
 func (d *Device) entry(q *Queue, kind string, start, end int64) Entry {
@@ -130,7 +150,7 @@ func (d *Device) logTransfer(q *Queue, engine string, t transfer, start, end int
 	if t.kind != "" {
 		e := d.entry(q, t.kind, start, end)
 		e.Engine, e.Bytes = engine, t.bytes
-		d.config.Ledger.add(e)
+		d.config.Ledger.Add(e)
 	}
 }
 

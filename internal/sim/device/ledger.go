@@ -13,6 +13,12 @@ const (
 	KindCopy   = "copy"
 	KindFill   = "fill"
 	KindTotals = "totals" // one for each process, when it ends
+
+	KindScratch       = "scratch"        // a queue's wait for scratch memory
+	KindScratchReturn = "scratch_return" // its wait for the runtime to take back scratch that was for one kernel
+	KindMigration     = "migration"
+	KindEviction      = "eviction" // one for each GPU
+	KindUnmap         = "unmap"    // of shared virtual memory
 )
 
 // An Entry is one line of the ledger. A copy or fill done by one of HIP's
@@ -34,6 +40,10 @@ type Entry struct {
 	// Engine is "sdma", "kernel" (one of HIP's) or "shader" (one of HSA's, which have no name).
 	Engine string `json:"engine,omitzero"`
 	Bytes  uint64 `json:"bytes,omitzero"`
+	// To is where pages migrated: "gpu" or "host".
+	To string `json:"to,omitzero"`
+	// Once says that scratch memory is for one kernel.
+	Once bool `json:"once,omitzero"`
 
 	Packets    int `json:"packets,omitzero"`
 	Interrupts int `json:"interrupts,omitzero"`
@@ -52,7 +62,8 @@ func NewLedger(w io.Writer) *Ledger {
 	return &Ledger{out: out, encoder: json.NewEncoder(out)}
 }
 
-func (l *Ledger) add(e Entry) {
+// Add writes an entry.
+func (l *Ledger) Add(e Entry) {
 	if l == nil {
 		return
 	}

@@ -21,9 +21,14 @@ type Buffer struct {
 // memory is the address space that a process's GPUs share.
 type memory struct {
 	host    Remote
-	gpu     int       // that is using it
-	buffers []*Buffer // sorted by address
+	gpu     int // that is using it
+	buffers buffers
+	// ranges are shared virtual memory. They come second, since the driver does not see every way in which one can end.
+	ranges buffers
 }
+
+// buffers are sorted by address.
+type buffers []*Buffer
 
 // A fault stops the device. It is raised by panic and becomes Step's error.
 type fault struct{ error }
@@ -42,28 +47,38 @@ func (m *memory) fault(address uint64) { panic(fault{&MemoryFault{m.gpu, address
 
 func raise(format string, args ...any) { panic(fault{fmt.Errorf(format, args...)}) }
 
-func (m *memory) after(address uint64) int {
-	return sort.Search(len(m.buffers), func(i int) bool { return m.buffers[i].Address > address })
+func (all buffers) after(address uint64) int {
+	return sort.Search(len(all), func(i int) bool { return all[i].Address > address })
 }
 
-func (m *memory) add(b *Buffer) { m.buffers = slices.Insert(m.buffers, m.after(b.Address), b) }
+func (all buffers) with(b *Buffer) buffers { return slices.Insert(all, all.after(b.Address), b) }
 
-func (m *memory) remove(b *Buffer) {
-	for i := m.after(b.Address) - 1; i >= 0; i-- {
-		if m.buffers[i] == b {
-			m.buffers = slices.Delete(m.buffers, i, i+1)
-			return
+func (all buffers) without(b *Buffer) buffers {
+	for i := all.after(b.Address) - 1; i >= 0; i-- {
+		if all[i] == b {
+			return slices.Delete(all, i, i+1)
 		}
 	}
+	return all
+}
+
+func (all buffers) holding(address uint64) *Buffer {
+	if i := all.after(address) - 1; i >= 0 && address-all[i].Address < all[i].Size {
+		return all[i]
+	}
+	return nil
 }
 
 // find returns the buffer that holds the address, and the offset in it.
 func (m *memory) find(address uint64) (*Buffer, uint64) {
-	i := m.after(address) - 1
-	if i < 0 || address-m.buffers[i].Address >= m.buffers[i].Size || !m.buffers[i].OpenTo[m.gpu] {
+	b := m.buffers.holding(address)
+	if b == nil {
+		b = m.ranges.holding(address)
+	}
+	if b == nil || !b.OpenTo[m.gpu] {
 		m.fault(address)
 	}
-	return m.buffers[i], address - m.buffers[i].Address
+	return b, address - b.Address
 }
 
 // shared returns memory that the device can poll and update atomically.

@@ -30,6 +30,8 @@ type Model struct {
 	Seed  uint64
 	// Kernels whose symbols contain these never end, or have a memory fault.
 	Hang, Fault string
+	// SVM turns on shared virtual memory, with which the runtimes treat all host memory differently.
+	SVM bool
 }
 
 func (m *Model) has(trap string) bool { return len(m.Traps) > 0 && slices.Contains(m.Traps, trap) }

@@ -25,13 +25,13 @@ func (p *packet) waitsForEarlier() bool    { return p[0]>>8&1 != 0 }
 func (p *packet) completionSignal() uint64 { return p[7] }
 
 type dispatchPacket struct {
-	_, _          uint16
-	Workgroup     [3]uint16
-	_             uint16
-	Grid          [3]uint32
-	_, _          uint32
-	Kernel, Args  uint64
-	_, Completion uint64
+	_, _              uint16
+	Workgroup         [3]uint16
+	_                 uint16
+	Grid              [3]uint32
+	ScratchPerLane, _ uint32
+	Kernel, Args      uint64
+	_, Completion     uint64
 }
 
 // signal is amd_signal_t.

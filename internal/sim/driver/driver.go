@@ -4,9 +4,7 @@ package driver
 
 import (
 	"fmt"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 
@@ -67,14 +65,23 @@ func (d *Driver) Ioctl(call seccomp.Call) {
 
 // CloseEnded closes the devices of processes that have ended, without waiting for them to notice.
 func (d *Driver) CloseEnded() {
-	d.mu.Lock()
-	processes := slices.Collect(maps.Values(d.byThread))
-	d.mu.Unlock()
-	for _, p := range processes {
+	for _, p := range d.processes() {
 		if !p.alive() {
 			p.close()
 		}
 	}
+}
+
+func (d *Driver) processes() (all []*process) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	seen := map[*process]bool{}
+	for _, p := range d.byThread {
+		if !seen[p] {
+			seen[p], all = true, append(all, p)
+		}
+	}
+	return all
 }
 
 func (d *Driver) find(thread int) *process {

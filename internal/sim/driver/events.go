@@ -108,6 +108,7 @@ func (p *process) interrupt(id uint32) {
 
 // memoryFault tells the runtime of a fault, and reports whether it was listening.
 func (p *process) memoryFault(fault *device.MemoryFault) (told bool) {
+	p.announceFault(fault.GPU)
 	for _, e := range p.events.byID[signalEvents:] {
 		if e != nil && e.isMemory {
 			e.fault, told = fault, true

@@ -32,6 +32,7 @@ const (
 	ioctlUnmapMemory       = 0x19
 	ioctlSetCUMask         = 0x1a
 	ioctlAllocQueueGWS     = 0x1e
+	ioctlSMIEvents         = 0x1f
 	ioctlSVM               = 0x20
 	ioctlSetXnackMode      = 0x21
 	ioctlAvailableMemory   = 0x23
@@ -64,6 +65,8 @@ func (p *process) kfd(r *request) unix.Errno {
 		return p.mapMemory(r)
 	case ioctlAvailableMemory:
 		return p.availableMemory(r)
+	case ioctlSMIEvents:
+		return p.subscribe(r)
 	case ioctlGetTileConfig:
 		argument[struct{ _, _, Counts uint64 }](r).Counts = 0 // gfx9 has no tiling tables
 	case ioctlSetXnackMode:
@@ -86,6 +89,8 @@ func (p *process) kfd(r *request) unix.Errno {
 	}
 	return 0
 }
+
+func gpuID(gpu int) uint32 { return uint32(firstGPUID + gpu) }
 
 // gpuOf turns KFD's id for a GPU into its index.
 func (p *process) gpuOf(id uint32) (int, bool) {

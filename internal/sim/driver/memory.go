@@ -21,7 +21,7 @@ type allocations struct {
 }
 
 func (p *process) allocMemory(r *request) unix.Errno {
-	const vram, userPointer, pageSize = 1 << 0, 1 << 2, 4096
+	const vram, userPointer = 1 << 0, 1 << 2
 	a := argument[struct {
 		Address, Size, Handle, Offset uint64
 		GPUID, Flags                  uint32

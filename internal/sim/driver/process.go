@@ -24,13 +24,16 @@ type process struct {
 	wakeUp       *os.File // an eventfd that ends the device's sleep
 	wakeUpFD     int32
 
-	mu          sync.Mutex
-	closed      bool
-	device      *device.Device
-	doorbells   []byte
-	queues      map[uint32]*device.Queue
-	allocations allocations
-	events      events
+	mu           sync.Mutex
+	closed       bool
+	device       *device.Device
+	doorbells    []byte
+	queues       map[uint32]*device.Queue
+	allocations  allocations
+	events       events
+	shared       sharedMemory
+	subscribers  []*subscriber
+	busyMeasured [MaxGPUs]int64 // what the sensors have counted
 }
 
 // The file starts with each GPU's doorbells, 4 GiB apart, since ROCm 5.2 takes
@@ -95,6 +98,10 @@ func (p *process) close() {
 	for _, a := range p.allocations.byHandle {
 		p.release(a)
 	}
+	for _, s := range p.subscribers {
+		s.close()
+	}
+	p.subscribers = nil
 	_ = unix.Munmap(p.doorbells)
 	_ = errors.Join(p.file.Close(), p.addressSpace.Close(), p.wakeUp.Close())
 }
@@ -144,6 +151,8 @@ func (p *process) ioctl(call seccomp.Call) {
 		r.finish(p.drm(r))
 	case r.number() == ioctlWaitEvents:
 		p.waitEvents(r)
+	case r.number() == ioctlSVM && p.driver.config.SVM:
+		p.inTurn(func() { r.finish(p.svm(r)) })
 	default:
 		r.finish(p.kfd(r))
 	}

@@ -27,25 +27,30 @@ const (
 
 // Redirects maps the paths that the real drivers provide to places below WriteFiles' folder.
 var Redirects = map[string]string{
-	"/sys/devices/virtual/kfd/kfd": "kfd",
-	"/sys/class/kfd/kfd":           "kfd",
-	"/sys/module/amdgpu":           "amdgpu",
+	"/sys/devices/virtual/kfd/kfd": "sys/class/kfd/kfd",
+	"/sys/class/kfd/kfd":           "sys/class/kfd/kfd",
+	"/sys/module/amdgpu":           "sys/module/amdgpu",
 	"/proc/modules":                "modules",
 }
 
 // WriteFiles fills a folder with what the real drivers show in /sys and /proc.
-func WriteFiles(dir string, gpus int) error {
+func WriteFiles(dir string, model device.Model) error {
 	files := map[string]string{
-		"modules":                        "amdgpu 4096 0 - Live 0x0000000000000000",
-		"amdgpu/initstate":               "live",
-		"amdgpu/refcnt":                  "0",
-		"amdgpu/holders/.empty":          "",
-		"kfd/topology/generation_id":     "1",
-		"kfd/topology/system_properties": "platform_oem 0;platform_id 0;platform_rev 0",
+		"modules":                                      "amdgpu 4096 0 - Live 0x0000000000000000",
+		"sys/module/amdgpu/initstate":                  "live",
+		"sys/module/amdgpu/refcnt":                     "0",
+		"sys/module/amdgpu/holders/.empty":             "",
+		"sys/class/kfd/kfd/topology/generation_id":     "1",
+		"sys/class/kfd/kfd/topology/system_properties": "platform_oem 0;platform_id 0;platform_rev 0",
 	}
-	for node := range gpus + 1 {
-		for name, text := range nodeFiles(node, gpus) {
-			files[fmt.Sprintf("kfd/topology/nodes/%d/%s", node, name)] = text
+	for gpu := range model.GPUs {
+		for name, text := range sensorFiles() {
+			files[filepath.Join(pciFolder(gpu), name)] = text
+		}
+	}
+	for node := range model.GPUs + 1 {
+		for name, text := range nodeFiles(node, model) {
+			files[fmt.Sprintf("sys/class/kfd/kfd/topology/nodes/%d/%s", node, name)] = text
 		}
 	}
 	for name, text := range files {
@@ -61,8 +66,8 @@ func WriteFiles(dir string, gpus int) error {
 }
 
 // nodeFiles describes the CPU, which is node 0, or a GPU. Semicolons end lines.
-func nodeFiles(node, gpus int) map[string]string {
-	files := map[string]string{}
+func nodeFiles(node int, model device.Model) map[string]string {
+	files, gpus := map[string]string{}, model.GPUs
 	for peer := range gpus + 1 {
 		if peer != node { // PCIe, with atomics
 			files[fmt.Sprintf("io_links/%d/properties", len(files))] = fmt.Sprintf("type 2;node_from %d;node_to %d;weight 20;flags 1", node, peer) +
@@ -81,6 +86,11 @@ func nodeFiles(node, gpus int) map[string]string {
 				"location_id drm_render_minor num_sdma_engines num_sdma_queues_per_engine num_cp_queues")
 		return files
 	}
+	const doorbells64, sharedMemory, debugFirmware = 2 << 12, 1 << 27, 1 << 29
+	capability := doorbells64 | debugFirmware
+	if model.SVM {
+		capability |= sharedMemory
+	}
 	firstSIMD := 0x80000000 + node<<12
 	files["name"], files["gpu_id"] = "aldebaran", fmt.Sprint(firstGPUID+node-1)
 	files["caches/0/properties"] = fmt.Sprintf("processor_id_low %d;level 1;size 16;cache_line_size 64;type 9;sibling_map 1", firstSIMD) +
@@ -91,7 +101,7 @@ func nodeFiles(node, gpus int) map[string]string {
 		"caches_count 1;max_waves_per_simd 8;lds_size_in_kb 64;num_gws 64;wave_front_size 64;" +
 		"simd_arrays_per_engine 1;simd_per_cu 4;max_slots_scratch_cu 32;gfx_target_version 90010;vendor_id 4098;num_xcc 1;" +
 		"num_sdma_engines 2;num_sdma_queues_per_engine 8;num_cp_queues 24;max_engine_clk_fcompute 1700;fw_version 600;sdma_fw_version 600;" +
-		"capability 536879104" + // 64-bit doorbells, and firmware that a debugger could use; no shared virtual memory
+		fmt.Sprintf("capability %d", capability) +
 		zeros("cpu_cores_count local_mem_size")
 	return files
 }

@@ -10,14 +10,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Install traps the calling thread's path look-ups, and its ioctls of the two
-// given types. The thread's future children inherit the trap. The caller must
-// be locked to its thread and never unlock it.
-func Install(ioctlTypes [2]byte) (*Listener, error) {
+// Install traps the calling thread's path look-ups, its ioctls of the two given
+// types, and the other system calls given. The thread's future children inherit
+// the trap. The caller must be locked to its thread and never unlock it.
+func Install(ioctlTypes [2]byte, others ...uint32) (*Listener, error) {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return nil, fmt.Errorf("giving up privileges: %w", err)
 	}
-	code := filter(ioctlTypes)
+	code := filter(ioctlTypes, others)
 	program := unix.SockFprog{Len: uint16(len(code)), Filter: &code[0]}
 	// Without WAIT_KILLABLE_RECV a signal would make the program repeat a call
 	// that we have carried out. SPEC_ALLOW keeps older kernels from slowing it down.
@@ -36,7 +36,7 @@ func Install(ioctlTypes [2]byte) (*Listener, error) {
 	return &Listener{fd: int(fd)}, nil
 }
 
-func filter(ioctlTypes [2]byte) []unix.SockFilter {
+func filter(ioctlTypes [2]byte, others []uint32) []unix.SockFilter {
 	// Offsets in struct seccomp_data.
 	const number, arch, secondArg, fourthArg = 0, 4, 24, 40
 	load := func(offset uint32) unix.SockFilter {
@@ -56,7 +56,7 @@ func filter(ioctlTypes [2]byte) []unix.SockFilter {
 		skip(unix.BPF_JEQ, uint32(ioctlTypes[0])<<8, 1, 0), skip(unix.BPF_JEQ, uint32(ioctlTypes[1])<<8, 0, 1), trap, allow)
 	// glibc's fstat is newfstatat with an empty path.
 	when(unix.SYS_NEWFSTATAT, load(fourthArg), skip(unix.BPF_JSET, unix.AT_EMPTY_PATH, 1, 0), trap, allow)
-	for _, syscall := range []uint32{unix.SYS_OPENAT, unix.SYS_OPEN, unix.SYS_STAT, unix.SYS_LSTAT, unix.SYS_ACCESS} {
+	for _, syscall := range append([]uint32{unix.SYS_OPENAT, unix.SYS_OPEN, unix.SYS_STAT, unix.SYS_LSTAT, unix.SYS_ACCESS}, others...) {
 		when(syscall, trap)
 	}
 	return append(code, allow)

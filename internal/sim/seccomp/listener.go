@@ -72,18 +72,26 @@ func (c Call) Continue() { c.respond(0, unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE) }
 // ReturnFile ends an open call with a copy of our descriptor. The caller must be
 // locked to its thread.
 func (c Call) ReturnFile(fd int, openFlags uint64) {
+	if _, errno := c.addFile(fd, unix.SECCOMP_ADDFD_FLAG_SEND, uint32(openFlags&unix.O_CLOEXEC)); errno != 0 {
+		c.Return(errno)
+	}
+}
+
+// AddFile gives the calling process a copy of our descriptor, and returns its
+// number there. The caller must be locked to its thread.
+func (c Call) AddFile(fd int) (int, unix.Errno) { return c.addFile(fd, 0, 0) }
+
+func (c Call) addFile(fd int, flags, state uint32) (int, unix.Errno) {
 	request := struct { // struct seccomp_notif_addfd
 		id                           uint64
 		flags, source, target, state uint32
-	}{c.id, unix.SECCOMP_ADDFD_FLAG_SEND, uint32(fd), 0, uint32(openFlags & unix.O_CLOEXEC)}
+	}{c.id, flags, uint32(fd), 0, state}
 	// The kernel marks the call as answered before it waits for the caller to
 	// take the file. A signal to us at that point would make open return 0.
 	var all, previous unix.Sigset_t
 	all.Val[0] = ^uint64(0)
 	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &all, &previous)
-	errno := c.listener.ioctl(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&request))
+	theirs, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(c.listener.fd), unix.SECCOMP_IOCTL_NOTIF_ADDFD, uintptr(unsafe.Pointer(&request)))
 	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &previous, nil)
-	if errno != 0 {
-		c.Return(errno)
-	}
+	return int(theirs), errno
 }
