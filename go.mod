@@ -3,6 +3,7 @@ module github.com/roclens/roclens
 go 1.26.0
 
 require (
+	github.com/google/pprof v0.0.0-20261118010117-084b33a85f63
 	github.com/ianlancetaylor/demangle v0.0.0-20260724033716-83e58baca724
 	github.com/klauspost/compress v1.20.5
 	github.com/mattn/go-runewidth v0.0.31

@@ -1,6 +1,7 @@
 package perfetto
 
 import (
+	"cmp"
 	"container/heap"
 	"math"
 )
@@ -14,7 +15,8 @@ const open = math.MaxInt64
 type row struct {
 	define func() uint64 // makes another track
 	nests  bool
-	lanes  lanes
+	first  lane
+	more   lanes
 }
 
 type lane struct {
@@ -41,38 +43,46 @@ func (ls *lanes) Pop() any          { panic("lanes are never removed") }
 // endBy writes the ends of the lane's slices that are over by a time.
 func (l *lane) endBy(p *packets, time int64) {
 	for last := len(l.ends) - 1; last >= 0 && l.ends[last] <= time; last-- {
-		p.emit(typeEnd, l.track, l.ends[last])
+		p.begin(typeEnd, l.track, l.ends[last])
+		p.end()
 		l.ends = l.ends[:last]
 	}
 }
 
-// place returns the track for a slice. The caller then writes its beginning.
+// take adds a slice to the lane if it fits.
+func (l *lane) take(p *packets, start, end int64, nests bool) bool {
+	l.endBy(p, start)
+	fits := len(l.ends) == 0 || nests && end <= l.ends[len(l.ends)-1]
+	if fits {
+		l.ends = append(l.ends, end)
+	}
+	return fits
+}
+
+// place returns the track for a slice, which has no end if that is 0. The caller then writes its beginning.
 func (r *row) place(p *packets, start, end int64) uint64 {
-	if len(r.lanes) > 0 {
-		l := r.lanes[0]
-		l.endBy(p, start)
-		if len(l.ends) == 0 || r.nests && end <= l.ends[len(l.ends)-1] {
-			l.ends = append(l.ends, end)
-			heap.Fix(&r.lanes, 0)
-			return l.track
-		}
+	end = max(start, cmp.Or(end, open))
+	if r.first.take(p, start, end, r.nests) {
+		return r.first.track
+	}
+	if len(r.more) > 0 && r.more[0].take(p, start, end, r.nests) {
+		defer heap.Fix(&r.more, 0)
+		return r.more[0].track
 	}
 	l := &lane{r.define(), []int64{end}}
-	heap.Push(&r.lanes, l)
+	heap.Push(&r.more, l)
 	return l.track
 }
 
 // placeInstant returns the track for an instant, which fits inside any slice.
 func (r *row) placeInstant(p *packets, time int64) uint64 {
-	if len(r.lanes) == 0 {
-		r.lanes = lanes{{track: r.define()}}
-	}
-	r.lanes[0].endBy(p, time)
-	return r.lanes[0].track
+	r.first.endBy(p, time)
+	return r.first.track
 }
 
 func (r *row) finish(p *packets) {
-	for _, l := range r.lanes {
+	r.first.endBy(p, open-1)
+	for _, l := range r.more {
 		l.endBy(p, open-1)
 	}
 }

@@ -1,147 +1,115 @@
 package perfetto
 
 import (
-	"bufio"
-	"strings"
+	"io"
+	"math"
 
 	"google.golang.org/protobuf/encoding/protowire"
-
-	"github.com/roclens/roclens/internal/names"
 )
 
-// Field numbers and values of Perfetto's perfetto_trace.proto.
-const (
-	tracePacket = 1
+const bufferBytes = 1 << 18
 
-	packetTimestamp    = 8
-	packetSequence     = 10
-	packetTrackEvent   = 11
-	packetInternedData = 12
-	packetFlags        = 13
-	packetTrack        = 60
-
-	flagStateCleared = 1
-	flagNeedsState   = 2
-
-	eventAnnotation = 4
-	eventType       = 9
-	eventNameID     = 10
-	eventTrack      = 11
-	eventFlow       = 47
-	eventFlowEnd    = 48
-
-	typeBegin   = 1
-	typeEnd     = 2
-	typeInstant = 3
-
-	annotationNameID   = 1
-	annotationInteger  = 4
-	annotationStringID = 17
-
-	internedEventName      = 2
-	internedAnnotationName = 3
-	internedString         = 29
-	internedID             = 1
-	internedText           = 2
-
-	trackID      = 1
-	trackName    = 2
-	trackProcess = 3
-	trackThread  = 4
-	trackParent  = 5
-
-	descriptorPID         = 1
-	descriptorTID         = 2
-	descriptorThreadName  = 5
-	descriptorProcessName = 6
-)
-
-// A message is an encoded protocol buffer.
-type message []byte
-
-func (m message) integer(field protowire.Number, value uint64) message {
-	return protowire.AppendVarint(protowire.AppendTag(m, field, protowire.VarintType), value)
-}
-
-func (m message) fixed(field protowire.Number, value uint64) message {
-	return protowire.AppendFixed64(protowire.AppendTag(m, field, protowire.Fixed64Type), value)
-}
-
-func (m message) nested(field protowire.Number, value message) message {
-	return protowire.AppendBytes(protowire.AppendTag(m, field, protowire.BytesType), value)
-}
-
-func (m message) text(field protowire.Number, value string) message {
-	return m.nested(field, message(strings.ToValidUTF8(value, "\uFFFD")))
-}
-
-// packets writes one sequence of packets, in which each text is spelt out only once.
+// packets writes one sequence of packets. Each is encoded in place, in the buffer that goes to the file.
 type packets struct {
-	out                              *bufio.Writer
-	lastTrack                        uint64
-	eventNames, annotations, strings names.Index
-	// The event being built, and the texts that are new in it.
-	event, interned message
-	packet, framed  message
+	out    io.Writer
+	err    error // once set, nothing more is written
+	buffer message
+	texts
+
+	lastTrack uint64
+	// Where the open packet and its event start.
+	packetStart, eventStart int
+	needsTexts              bool
 }
 
-// flush writes p.packet. Errors stay in p.out.
-func (p *packets) flush(flags uint64) {
-	p.packet = p.packet.integer(packetSequence, 1)
-	if flags != 0 {
-		p.packet = p.packet.integer(packetFlags, flags)
+func (p *packets) flush() {
+	if p.err == nil {
+		_, p.err = p.out.Write(p.buffer)
 	}
-	p.framed = p.framed[:0].nested(tracePacket, p.packet)
-	_, _ = p.out.Write(p.framed)
-	p.packet = p.packet[:0]
+	p.buffer = p.buffer[:0]
+}
+
+// write adds a whole packet.
+func (p *packets) write(fields message) {
+	p.buffer = p.buffer.nested(tracePacket, fields.integer(packetSequence, 1))
 }
 
 // track defines a track with the given fields, and returns its id.
 func (p *packets) track(fields message) uint64 {
 	p.lastTrack++
-	p.packet = p.packet.nested(packetTrack, fields.integer(trackID, p.lastTrack))
-	p.flush(0)
+	p.write(message{}.nested(packetTrack, fields.integer(trackID, p.lastTrack)))
 	return p.lastTrack
 }
 
-func (p *packets) intern(index *names.Index, field protowire.Number, text string) uint64 {
-	known := len(index.Names)
-	id := uint64(index.Number(text)) + 1
-	if len(index.Names) > known {
-		p.interned = p.interned.nested(field, message{}.integer(internedID, id).text(internedText, text))
-	}
-	return id
+// begin opens an event. Until end, only the event's own fields may be written.
+func (p *packets) begin(kind, track uint64, time int64) {
+	m := p.buffer.begin(tracePacket)
+	p.packetStart = len(m)
+	m = m.integer(packetTimestamp, uint64(time)).begin(packetTrackEvent)
+	p.eventStart, p.needsTexts = len(m), kind == typeBegin || kind == typeInstant
+	p.buffer = m.integer(eventType, kind).integer(eventTrack, track)
 }
 
-func (p *packets) name(name string) {
-	p.event = p.event.integer(eventNameID, p.intern(&p.eventNames, internedEventName, name))
+func (p *packets) end() {
+	m := p.buffer.end(p.eventStart).integer(packetSequence, 1)
+	if p.needsTexts {
+		m = m.integer(packetFlags, flagNeedsState)
+	}
+	if len(p.fresh) > 0 {
+		m, p.fresh = m.nested(packetInternedData, p.fresh), p.fresh[:0]
+	}
+	if p.buffer = m.end(p.packetStart); len(p.buffer) >= bufferBytes {
+		p.flush()
+	}
+}
+
+func (p *packets) field(field protowire.Number, value uint64) {
+	p.buffer = p.buffer.integer(field, value)
+}
+
+func (p *packets) name(name string) { p.field(eventNameID, p.intern(internedEventName, name)) }
+
+// arrow starts one at the event with eventFlow, or ends one there with eventFlowEnd.
+func (p *packets) arrow(field protowire.Number, id uint64) { p.buffer = p.buffer.fixed(field, id) }
+
+// annotation opens one, which the caller gives a value and ends.
+func (p *packets) annotation(name string) (m message, start int) {
+	m = p.buffer.begin(eventAnnotation)
+	return m.integer(annotationNameID, p.intern(internedAnnotationName, name)), len(m)
 }
 
 func (p *packets) annotate(name string, field protowire.Number, value uint64) {
-	var room [32]byte
-	annotation := message(room[:0]).integer(annotationNameID, p.intern(&p.annotations, internedAnnotationName, name))
-	p.event = p.event.nested(eventAnnotation, annotation.integer(field, value))
+	m, start := p.annotation(name)
+	p.buffer = m.integer(field, value).end(start)
 }
 
 func (p *packets) number(name string, value int64) {
 	p.annotate(name, annotationInteger, uint64(value))
 }
 
-func (p *packets) label(name, value string) {
-	p.annotate(name, annotationStringID, p.intern(&p.strings, internedString, value))
+// numberIfAny leaves out a 0.
+func (p *packets) numberIfAny(name string, value int64) {
+	if value != 0 {
+		p.number(name, value)
+	}
 }
 
-// emit writes the event that has been built.
-func (p *packets) emit(kind, track uint64, time int64) {
-	flags := uint64(flagNeedsState)
-	if kind == typeEnd {
-		flags = 0
+func (p *packets) fraction(name string, value float64) {
+	m, start := p.annotation(name)
+	p.buffer = m.fixed(annotationDouble, math.Float64bits(value)).end(start)
+}
+
+// label is for a text that recurs. An empty one is left out.
+func (p *packets) label(name, value string) {
+	if value != "" {
+		p.annotate(name, annotationStringID, p.intern(internedString, value))
 	}
-	p.event = p.event.integer(eventType, kind).integer(eventTrack, track)
-	p.packet = p.packet.integer(packetTimestamp, uint64(time)).nested(packetTrackEvent, p.event)
-	if len(p.interned) > 0 {
-		p.packet = p.packet.nested(packetInternedData, p.interned)
+}
+
+// remark is for a text that may never come again. An empty one is left out.
+func (p *packets) remark(name, value string) {
+	if value != "" {
+		m, start := p.annotation(name)
+		p.buffer = m.text(annotationString, value).end(start)
 	}
-	p.flush(flags)
-	p.event, p.interned = p.event[:0], p.interned[:0]
 }

@@ -6,6 +6,12 @@ import (
 	"github.com/roclens/roclens/trace"
 )
 
+// Each kind of arrow has numbers of its own. Those from calls are below these.
+const (
+	waitArrows   = 1 << 62
+	submitArrows = 1 << 63
+)
+
 // launches pairs calls with their work, so that both ends of an arrow get the
 // same number. It takes nine bytes for each piece of work.
 type launches map[trace.ThreadID]*threadLaunches
@@ -14,39 +20,40 @@ type threadLaunches struct {
 	correlations []int64 // one for each piece of work, sorted
 	drawn        []bool  // the call is in the trace
 	taken        map[int]int
+	recent       int
 }
 
-// drawsOwnArrow is false for a copy that is also a dispatch.
-func drawsOwnArrow(c *trace.Copy) bool { return c.Engine != trace.KernelEngine }
+func (all launches) note(w *trace.Work) {
+	if w.Call == "" {
+		return
+	}
+	t := all[w.Thread]
+	if t == nil {
+		t = &threadLaunches{taken: map[int]int{}}
+		all[w.Thread] = t
+	}
+	t.correlations = append(t.correlations, w.Correlation)
+}
 
-func findLaunches(r *trace.Reader) launches {
-	all := launches{}
-	note := func(w *trace.Work) {
-		if w.Call == "" {
-			return
-		}
-		if all[w.Thread] == nil {
-			all[w.Thread] = &threadLaunches{taken: map[int]int{}}
-		}
-		all[w.Thread].correlations = append(all[w.Thread].correlations, w.Correlation)
-	}
-	for rows := range trace.Events[trace.Dispatch](r, trace.Always) {
-		for i := range rows {
-			note(&rows[i].Work)
-		}
-	}
-	for rows := range trace.Events[trace.Copy](r, trace.Always) {
-		for i := range rows {
-			if drawsOwnArrow(&rows[i]) {
-				note(&rows[i].Work)
-			}
-		}
-	}
+// index comes after the last note.
+func (all launches) index() {
 	for _, t := range all {
 		slices.Sort(t.correlations)
 		t.drawn = make([]bool, len(t.correlations))
 	}
-	return all
+}
+
+// find returns the first place that is not below a correlation. That is mostly at or just after the previous answer.
+func (t *threadLaunches) find(correlation int64) int {
+	list := t.correlations
+	for i := t.recent; i < min(t.recent+2, len(list)); i++ {
+		if list[i] >= correlation && (i == 0 || list[i-1] < correlation) {
+			t.recent = i
+			return i
+		}
+	}
+	t.recent, _ = slices.BinarySearch(list, correlation)
+	return t.recent
 }
 
 func flowID(thread trace.ThreadID, index int) uint64 { return uint64(thread)<<40 + uint64(index) }
@@ -57,9 +64,9 @@ func (all launches) begin(p *packets, c *trace.Call) {
 	if t == nil {
 		return
 	}
-	i, _ := slices.BinarySearch(t.correlations, c.Correlation)
-	for ; i < len(t.correlations) && t.correlations[i] == c.Correlation && !t.drawn[i]; i++ {
-		p.event, t.drawn[i] = p.event.fixed(eventFlow, flowID(c.Thread, i)), true
+	for i := t.find(c.Correlation); i < len(t.correlations) && t.correlations[i] == c.Correlation && !t.drawn[i]; i++ {
+		p.arrow(eventFlow, flowID(c.Thread, i))
+		t.drawn[i] = true
 	}
 }
 
@@ -69,8 +76,8 @@ func (all launches) claim(w *trace.Work) (id uint64, found bool) {
 	if t == nil || w.Call == "" {
 		return 0, false
 	}
-	first, found := slices.BinarySearch(t.correlations, w.Correlation)
-	if !found || !t.drawn[first] {
+	first := t.find(w.Correlation)
+	if first == len(t.correlations) || t.correlations[first] != w.Correlation || !t.drawn[first] {
 		return 0, false
 	}
 	i := first + t.taken[first]

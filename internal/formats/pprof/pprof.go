@@ -1,0 +1,49 @@
+// Package pprof writes GPU time by the host code that asked for it, as a profile for flame graphs.
+package pprof
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/google/pprof/profile"
+
+	"github.com/roclens/roclens/internal/analysis"
+	"github.com/roclens/roclens/internal/formats"
+	"github.com/roclens/roclens/trace"
+)
+
+// Bytes is how much of a trace Export reads.
+func Bytes(r *trace.Reader) int64 { return trace.Size[trace.Dispatch](r) + trace.Size[trace.Copy](r) }
+
+// Export writes one profile of all the traces' kernels and copies.
+func Export(w io.Writer, inputs []analysis.Input) error {
+	t := newTally()
+	for _, in := range inputs {
+		t.addTrace(in.Reader)
+	}
+	p := t.profile()
+	p.Comments = append(comments(inputs), p.Comments...)
+	if len(inputs) > 0 {
+		p.Mapping[0].File = formats.Text(inputs[0].Run.Program)
+	}
+	if len(inputs) == 1 {
+		setTimes(p, inputs[0].Reader)
+	}
+	return p.Write(w)
+}
+
+func comments(inputs []analysis.Input) (lines []string) {
+	if analysis.Simulated(inputs) {
+		lines = append(lines, formats.Simulated)
+	}
+	for _, l := range analysis.Summarize(inputs, 0).Losses() {
+		lines = append(lines, formats.Text(fmt.Sprintf("missing (%d): %s", l.Count, l.Cause)))
+	}
+	return lines
+}
+
+func setTimes(p *profile.Profile, r *trace.Reader) {
+	if p.TimeNanos = r.Run.StartUnix; r.Ending != nil {
+		p.DurationNanos = max(r.Ending.End-r.Run.Start, 0)
+	}
+}
