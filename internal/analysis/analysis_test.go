@@ -79,7 +79,7 @@ func TestLiveSummaryBoundsItsNames(t *testing.T) {
 	for i := range steps {
 		src.Add(&trace.Batch{Ranges: []trace.Range{{Start: 1, End: 2, Name: fmt.Sprint("step ", i)}, {Start: 1, End: 3, Name: "forward"}}})
 	}
-	ranked := s.Ranges.Ranked()
+	ranked := s.Ranges()
 	if len(ranked) > 70_000 || ranked[0].Count != steps || ranked[1].Name != OtherNames || ranked[1].Count+int64(len(ranked))-2 != steps {
 		t.Errorf("%d names, led by %+v and %+v", len(ranked), ranked[0], ranked[1])
 	}

@@ -72,7 +72,7 @@ func (src *Source) Threads() (all []LastSeen) {
 		for _, r := range state.open {
 			names = append(names, r.Name)
 		}
-		all = append(all, LastSeen{t, src.Catalog.Process(t.Process).PID, state.call, strings.Join(names, " > ")})
+		all = append(all, LastSeen{t, src.Catalog.Process(t.Process).PID, state.call, strings.Join(names, nestingSeparator)})
 	}
 	urgency := func(l LastSeen) int {
 		if l.InCall() {
@@ -84,7 +84,10 @@ func (src *Source) Threads() (all []LastSeen) {
 	return all
 }
 
+// Running reports whether the program went on after the trace ended.
+func (src *Source) Running() bool { return src.Ending != nil && src.Ending.Running != 0 }
+
 // EndedBadly reports whether the program failed, or left a kernel in flight.
 func (src *Source) EndedBadly() bool {
-	return src.Ending != nil && (src.Ending.Signal != 0 || src.Ending.ExitCode != 0 || src.InFlight > 0)
+	return src.Ending != nil && !src.Running() && (src.Ending.Signal != 0 || src.Ending.ExitCode != 0 || src.InFlight > 0)
 }

@@ -27,20 +27,49 @@ const (
 	NeedRanges
 	NeedDispatches
 	NeedCopies
+	NeedAllocations
+	NeedSamples
+	NeedActivities
+	NeedSyncs
+	NeedCollectives
 	NeedQuantiles
 
-	NeedAllEvents = NeedCalls | NeedRanges | NeedDispatches | NeedCopies
+	NeedAllEvents = NeedQuantiles - 1
 )
+
+// An eventKind is how to measure and to read one list of a Batch.
+type eventKind struct {
+	need Needs
+	size func(*trace.Reader) int64
+	read func(*trace.Reader, *Source)
+}
+
+var eventKinds = []eventKind{
+	kindOf(NeedCalls, (*Source).addCalls),
+	kindOf(NeedRanges, (*Source).addRanges),
+	kindOf(NeedDispatches, (*Source).addDispatches),
+	kindOf(NeedCopies, (*Source).addCopies),
+	kindOf(NeedAllocations, (*Source).addAllocations),
+	kindOf(NeedSamples, (*Source).addSamples),
+	kindOf(NeedActivities, (*Source).addActivities),
+	kindOf(NeedSyncs, (*Source).addSyncs),
+	kindOf(NeedCollectives, (*Source).addCollectives),
+}
+
+func kindOf[T any, P trace.Event[T]](need Needs, add func(*Source, []T)) eventKind {
+	return eventKind{need, trace.Size[T, P], func(r *trace.Reader, src *Source) {
+		for rows := range trace.Events[T, P](r, trace.Always) {
+			add(src, rows)
+		}
+	}}
+}
 
 // Bytes is how much of the traces must be read.
 func (n Needs) Bytes(inputs []Input) (total int64) {
 	for _, in := range inputs {
-		for need, bytes := range map[Needs]int64{
-			NeedCalls: trace.Size[trace.Call](in.Reader), NeedRanges: trace.Size[trace.Range](in.Reader),
-			NeedDispatches: trace.Size[trace.Dispatch](in.Reader), NeedCopies: trace.Size[trace.Copy](in.Reader),
-		} {
-			if n&need != 0 {
-				total += bytes
+		for _, kind := range eventKinds {
+			if n&kind.need != 0 {
+				total += kind.size(in.Reader)
 			}
 		}
 	}
@@ -53,20 +82,12 @@ func Summarize(inputs []Input, needs Needs) *Summary {
 	for _, in := range inputs {
 		src := s.AddSource(in.Path, &in.Catalog)
 		src.Ending = in.Ending
-		addAll(src, in, needs&NeedCalls, func(rows []trace.Call) trace.Batch { return trace.Batch{Calls: rows} })
-		addAll(src, in, needs&NeedRanges, func(rows []trace.Range) trace.Batch { return trace.Batch{Ranges: rows} })
-		addAll(src, in, needs&NeedDispatches, func(rows []trace.Dispatch) trace.Batch { return trace.Batch{Dispatches: rows} })
-		addAll(src, in, needs&NeedCopies, func(rows []trace.Copy) trace.Batch { return trace.Batch{Copies: rows} })
+		for _, kind := range eventKinds {
+			if needs&kind.need != 0 {
+				kind.read(in.Reader, src)
+			}
+		}
 		src.Add(&trace.Batch{Losses: in.Losses()})
 	}
 	return s
-}
-
-func addAll[T any, P trace.Event[T]](src *Source, in Input, needed Needs, batchOf func([]T) trace.Batch) {
-	if needed != 0 {
-		for rows := range trace.Events[T, P](in.Reader, trace.Always) {
-			batch := batchOf(rows)
-			src.Add(&batch)
-		}
-	}
 }

@@ -13,12 +13,18 @@ import (
 
 // A Summary adds up the events of one or more traces.
 type Summary struct {
-	Kernels, Calls, Ranges, Marks Timings
-	Copies                        Timings // by direction
-	Sources                       []*Source
+	Kernels, Calls Timings
+	Copies         Timings // by direction
+	Activities     Timings // but for pauses
+	Collectives    Timings
+	Syncs          map[trace.SyncKind]int64
+	Sources        []*Source
 
-	failures map[Failure]int64
-	losses   map[string]int64
+	keepDurations bool
+	ranges        ranges
+	graphRoom     int // bytes, for all sources
+	failures      map[Failure]int64
+	losses        map[string]int64
 }
 
 // A Source is the part of a Summary that belongs to one trace.
@@ -31,41 +37,59 @@ type Source struct {
 	summary *Summary
 	kernels []*Timing // by ID
 	gpus    []gpuUse  // by ID
+	graphs  graphs
+	pauses  pauses
+	memory  map[place]*Memory
+	sensors map[sensorKey]*Sensor
 }
 
-type gpuUse struct {
-	busy            union
-	kernels, copies int64
-}
-
+// newSummary gives so many bytes of room to each list that a program can make as long as it likes.
 func newSummary(keepDurations bool, room int) *Summary {
-	s := &Summary{failures: map[Failure]int64{}, losses: map[string]int64{}}
-	for _, ts := range []*Timings{&s.Kernels, &s.Calls, &s.Ranges, &s.Marks, &s.Copies} {
-		ts.keepDurations, ts.room = keepDurations, room
+	s := &Summary{keepDurations: keepDurations, Syncs: map[trace.SyncKind]int64{}, failures: map[Failure]int64{}, losses: map[string]int64{}}
+	for _, ts := range []*Timings{&s.Kernels, &s.Calls, &s.Copies, &s.Activities, &s.Collectives} {
+		ts.room, ts.create = room, func(name string) *Timing { return newTiming(name, "", keepDurations) }
 	}
 	s.Kernels.room = math.MaxInt // the catalog holds their names anyway
+	s.Calls.create = func(name string) *Timing { return newTiming(name, trace.DomainOf(name), keepDurations) }
+	s.ranges.room, s.ranges.create = room, func(name string) *rangeName { return &rangeName{name: name} }
+	s.graphRoom = room
 	return s
 }
 
-// NewLiveSummary returns a Summary whose memory does not grow with the length
-// of a run. It has no quantiles, and tells apart some 50,000 names of ranges.
-func NewLiveSummary() *Summary { return newSummary(false, 12<<20) }
+// NewLiveSummary returns a Summary whose memory does not grow with the length of a run. It has
+// no quantiles, and tells apart some 50,000 names of ranges and as many nodes of graphs.
+func NewLiveSummary() *Summary { return newSummary(false, 50_000*rowBytes) }
 
 // AddSource starts on another trace. Its catalog may still grow.
 func (s *Summary) AddSource(path string, catalog *trace.Catalog) *Source {
-	source := &Source{Path: path, Catalog: catalog, summary: s}
+	source := &Source{Path: path, Catalog: catalog, summary: s, memory: map[place]*Memory{}, sensors: map[sensorKey]*Sensor{}}
 	s.Sources = append(s.Sources, source)
 	return source
 }
 
 // Add counts a batch of the source's events.
 func (src *Source) Add(b *trace.Batch) {
+	src.addCalls(b.Calls)
+	src.addRanges(b.Ranges)
+	src.addDispatches(b.Dispatches)
+	src.addCopies(b.Copies)
+	src.addAllocations(b.Allocations)
+	src.addSamples(b.Samples)
+	src.addActivities(b.Activities)
+	src.addSyncs(b.Syncs)
+	src.addCollectives(b.Collectives)
+	for _, l := range b.Losses {
+		src.summary.losses[l.Cause] += l.Count
+	}
+}
+
+func (src *Source) addCalls(calls []trace.Call) {
 	s := src.summary
-	for i := range b.Calls {
-		c := &b.Calls[i]
+	for i := range calls {
+		c := &calls[i]
 		t := s.Calls.of(c.Name)
 		t.add(c.Start, c.End)
-		if i+1 == len(b.Calls) || b.Calls[i+1].Thread != c.Thread || b.Calls[i+1].Start < c.Start {
+		if i+1 == len(calls) || calls[i+1].Thread != c.Thread || calls[i+1].Start < c.Start {
 			src.noteCall(c)
 		}
 		if c.Error != "" {
@@ -73,33 +97,73 @@ func (src *Source) Add(b *trace.Batch) {
 			s.failures[Failure{Call: t.Name, Error: c.Error, Result: c.Result}]++
 		}
 	}
-	for i := range b.Ranges {
-		r, timings := &b.Ranges[i], &s.Ranges
-		if r.Kind == trace.Mark {
-			timings = &s.Marks
-		}
-		timings.of(r.Name).add(r.Start, r.End)
-		if r.End == 0 {
-			src.noteOpenRange(r)
-		}
-	}
-	for i := range b.Dispatches {
-		d := &b.Dispatches[i]
-		src.kernel(d.Kernel).add(d.Start, d.End)
+}
+
+func (src *Source) addDispatches(dispatches []trace.Dispatch) {
+	for i := range dispatches {
+		d := &dispatches[i]
+		t := src.kernel(d.Kernel)
+		t.add(d.Start, d.End)
 		src.use(&d.Work).kernels++
+		if d.Ranges != "" {
+			src.summary.ranges.own(&d.Work, Tally{Kernels: 1})
+		}
+		if d.Graph != 0 {
+			src.addToGraph(&d.Work, t, Tally{Kernels: 1})
+		}
 		if d.InFlight != 0 {
 			src.noteInFlight(d)
 		}
 	}
-	for i := range b.Copies {
-		c := &b.Copies[i]
-		t := s.Copies.of(c.Direction())
+}
+
+func (src *Source) addCopies(copies []trace.Copy) {
+	for i := range copies {
+		c := &copies[i]
+		t := src.summary.Copies.of(c.Direction())
 		t.add(c.Start, c.End)
 		t.Bytes += c.Bytes
+		if c.End != 0 {
+			t.timedBytes += c.Bytes
+		}
+		if c.Memory == trace.Pageable {
+			t.PageableBytes += c.Bytes
+		}
 		src.use(&c.Work).copies++
+		if c.Ranges != "" {
+			src.summary.ranges.own(&c.Work, Tally{Copies: 1})
+		}
+		if c.Graph != 0 {
+			src.addToGraph(&c.Work, t, Tally{Copies: 1})
+		}
 	}
-	for _, l := range b.Losses {
-		s.losses[l.Cause] += l.Count
+}
+
+func (src *Source) addActivities(activities []trace.Activity) {
+	for i := range activities {
+		a := &activities[i]
+		if a.Kind == trace.Pause {
+			src.pauses.add(a)
+			continue
+		}
+		t := src.summary.Activities.of(a.Name)
+		t.add(a.Start, a.End)
+		t.Bytes += a.Bytes
+	}
+}
+
+func (src *Source) addSyncs(syncs []trace.Sync) {
+	for i := range syncs {
+		src.summary.Syncs[syncs[i].Kind]++
+	}
+}
+
+func (src *Source) addCollectives(collectives []trace.Collective) {
+	for i := range collectives {
+		c := &collectives[i]
+		t := src.summary.Collectives.of(c.Name)
+		t.add(c.Start, c.End)
+		t.Bytes += c.Bytes
 	}
 }
 
@@ -115,7 +179,12 @@ func entry[T any](list *[]T, id int64, defined int) *T {
 }
 
 // KernelName is how a kernel is called in every table and export.
-func KernelName(k trace.Kernel) string { return cmp.Or(symbol.Demangle(k.Symbol), "(unknown kernel)") }
+func KernelName(k trace.Kernel) string {
+	if k.Label != "" {
+		return k.Label
+	}
+	return cmp.Or(symbol.Kernel(k.Symbol), "(unknown kernel)")
+}
 
 func (src *Source) kernel(id trace.KernelID) *Timing {
 	t := entry(&src.kernels, int64(id), len(src.Catalog.Kernels))
@@ -125,19 +194,6 @@ func (src *Source) kernel(id trace.KernelID) *Timing {
 	return *t
 }
 
-func (src *Source) use(w *trace.Work) *gpuUse {
-	use := entry(&src.gpus, int64(w.GPU), len(src.Catalog.GPUs))
-	use.busy.add(w.Start, w.End)
-	return use
-}
-
-// Settle promises that no GPU work that is still to be added starts before a time, which frees memory.
-func (src *Source) Settle(time int64) {
-	for i := range src.gpus {
-		src.gpus[i].busy.settle(time)
-	}
-}
-
 // Simulated reports whether any trace is from the virtual GPU.
 func (s *Summary) Simulated() bool {
 	return slices.ContainsFunc(s.Sources, func(src *Source) bool { return src.Catalog.Simulated() })
@@ -145,32 +201,6 @@ func (s *Summary) Simulated() bool {
 
 // HasGPUWork reports whether there is any kernel or copy.
 func (s *Summary) HasGPUWork() bool { return len(s.Kernels.rows)+len(s.Copies.rows) > 0 }
-
-// GPUTime is how a GPU spent the time from its first start to its last end. It
-// is busy while it runs any kernel or copy.
-type GPUTime struct {
-	trace.GPU
-	Source          *Source
-	Busy, Idle      int64
-	Kernels, Copies int64
-}
-
-// BusyPercent is the busy share of the time.
-func (g GPUTime) BusyPercent() float64 { return 100 * float64(g.Busy) / float64(max(g.Busy+g.Idle, 1)) }
-
-// GPUs returns every GPU that the programs could see, by trace and number.
-func (s *Summary) GPUs() (all []GPUTime) {
-	for _, src := range s.Sources {
-		first := len(all)
-		for i, g := range src.Catalog.GPUs {
-			use := entry(&src.gpus, int64(i+1), len(src.Catalog.GPUs))
-			busy := use.busy.length()
-			all = append(all, GPUTime{g, src, busy, use.busy.span.end - use.busy.span.start - busy, use.kernels, use.copies})
-		}
-		slices.SortFunc(all[first:], func(a, b GPUTime) int { return cmp.Compare(a.Number, b.Number) })
-	}
-	return all
-}
 
 // A Failure is how often one call failed in one way.
 type Failure struct {

@@ -3,6 +3,8 @@ package analysis
 import (
 	"iter"
 	"math"
+
+	"github.com/roclens/roclens/trace"
 )
 
 // A Unit says what a column holds.
@@ -19,6 +21,9 @@ const (
 	Bytes
 	Percent // in hundredths
 	Flag    // 0 or 1
+	Rate    // in bytes per second
+	Address
+	Measure // a Number in the unit of the metric that the cell's Text names
 )
 
 // A Column has a name that programs can rely on.
@@ -60,6 +65,37 @@ func percent[T any](name string, get func(T) float64) field[T] {
 	return number(name, Percent, func(row T) int64 { return round(100 * get(row)) })
 }
 
+func flag[T any](name string, get func(T) bool) field[T] {
+	return number(name, Flag, func(row T) int64 {
+		if get(row) {
+			return 1
+		}
+		return 0
+	})
+}
+
+func measure[T any](name string, get func(T) (metric string, value int64)) field[T] {
+	return field[T]{Column{Name: name, Unit: Measure}, func(row T) (cell Cell) {
+		cell.Text, cell.Number = get(row)
+		return cell
+	}}
+}
+
+// traceField says which trace a row is from, which people need only if there are several.
+func traceField[T any](traces int, path func(T) string) field[T] {
+	f := text("trace", Text, path)
+	f.Detail = traces == 1
+	return f
+}
+
+// gpuField is absent for the host.
+func gpuField[T any](name string, get func(T) (*trace.Catalog, trace.GPUID)) field[T] {
+	return field[T]{Column{Name: name, Unit: Label}, func(row T) Cell {
+		catalog, id := get(row)
+		return Cell{Number: catalog.GPU(id).Number, Absent: id == 0}
+	}}
+}
+
 func round(x float64) int64 { return int64(math.Round(x)) }
 
 func (f field[T]) detail() field[T] {
@@ -74,6 +110,23 @@ func (f field[T]) when(test func(T) bool) field[T] {
 			return Cell{Absent: true}
 		}
 		return f.get(row)
+	}}
+}
+
+// unless makes the field absent where it has a number that stands for none.
+func (f field[T]) unless(none int64) field[T] {
+	return field[T]{f.Column, func(row T) Cell {
+		cell := f.get(row)
+		cell.Absent = cell.Absent || cell.Number == none
+		return cell
+	}}
+}
+
+// optional is a text that is absent where it is empty.
+func optional[T any](name string, get func(T) string) field[T] {
+	return field[T]{Column{Name: name, Unit: Text}, func(row T) Cell {
+		text := get(row)
+		return Cell{Text: text, Absent: text == ""}
 	}}
 }
 

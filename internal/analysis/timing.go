@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-
-	"github.com/roclens/roclens/internal/names"
 )
 
 // A Timing is the statistics of all events of one name. Those without an end
@@ -20,6 +18,11 @@ type Timing struct {
 	first   int64
 	squares float64
 	samples *samples
+
+	// Group is what its share is taken within: a call's domain, or a range's marker.
+	Group string
+	// Of a copy's Bytes: those that have a duration, and those to or from pageable memory.
+	timedBytes, PageableBytes int64
 }
 
 func (t *Timing) add(start, end int64) {
@@ -44,6 +47,11 @@ func (t *Timing) Finished() int64 { return t.Count - t.Unfinished }
 
 // Mean is the mean duration.
 func (t *Timing) Mean() float64 { return float64(t.Total) / float64(max(t.Finished(), 1)) }
+
+// BytesPerSecond is the bandwidth of the copies that have a duration.
+func (t *Timing) BytesPerSecond() int64 { return perSecond(t.timedBytes, t.Total) }
+
+func perSecond(bytes, ns int64) int64 { return round(1e9 * float64(bytes) / float64(max(ns, 1))) }
 
 // Deviation is the sample standard deviation. It needs a Summary that keeps durations.
 func (t *Timing) Deviation() float64 {
@@ -106,48 +114,35 @@ func (s *samples) nth(n int64) int64 {
 	return s.listed[n]
 }
 
-// OtherNames is the name under which a live Summary counts all names past its limit.
-const OtherNames = "(other names)"
+func newTiming(name, group string, keepDurations bool) *Timing {
+	t := &Timing{Name: name, Group: group}
+	if keepDurations {
+		t.samples = &samples{}
+	}
+	return t
+}
 
 // Timings is a Timing for each name.
-type Timings struct {
-	index         names.Index
-	rows          []*Timing
-	keepDurations bool
-	// The names may take this many more bytes. After that, new ones count as OtherNames.
-	room int
-}
-
-func (ts *Timings) of(name string) *Timing {
-	if ts.room < 0 && !ts.index.Has(name) {
-		name = OtherNames
-	}
-	number := ts.index.Number(name)
-	if number == len(ts.rows) {
-		const overhead = 200
-		ts.rows, ts.room = append(ts.rows, &Timing{Name: name}), ts.room-len(name)-overhead
-		if ts.keepDurations {
-			ts.rows[number].samples = &samples{}
-		}
-	}
-	return ts.rows[number]
-}
+type Timings struct{ byName[Timing] }
 
 // Ranked returns the timings, the largest total first.
-func (ts *Timings) Ranked() []*Timing {
-	return slices.SortedFunc(slices.Values(ts.rows), func(a, b *Timing) int {
-		if a.Total != b.Total {
-			return cmp.Compare(b.Total, a.Total)
-		}
-		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Name, b.Name))
-	})
+func (ts *Timings) Ranked() []*Timing { return slices.SortedFunc(slices.Values(ts.rows), byTotal) }
+
+func byTotal(a, b *Timing) int {
+	if a.Total != b.Total {
+		return cmp.Compare(b.Total, a.Total)
+	}
+	return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Group, b.Group))
 }
 
-// Share returns a function that gives a timing's percentage of the total of all.
-func (ts *Timings) Share() func(*Timing) float64 {
-	var total int64
-	for _, t := range ts.rows {
-		total += t.Total
+// Share returns a function that gives a timing's percentage of the total of its Group.
+func Share(all []*Timing) func(*Timing) float64 {
+	totals := map[string]int64{}
+	for _, t := range all {
+		totals[t.Group] += t.Total
 	}
-	return func(t *Timing) float64 { return 100 * float64(t.Total) / float64(max(total, 1)) }
+	return func(t *Timing) float64 { return Percentage(t.Total, totals[t.Group]) }
 }
+
+// Percentage is 0 of a whole that is 0.
+func Percentage(part, whole int64) float64 { return 100 * float64(part) / float64(max(whole, 1)) }

@@ -3,9 +3,16 @@ package analysis
 import (
 	"cmp"
 	"slices"
+	"sort"
 )
 
 type interval struct{ start, end int64 }
+
+func (i interval) clip(to interval) interval {
+	return interval{max(i.start, to.start), min(i.end, to.end)}
+}
+
+func (i interval) length() int64 { return max(i.start, i.end) - i.start }
 
 // A union measures the time that any of its intervals covers.
 type union struct {
@@ -52,6 +59,19 @@ func (u *union) settle(time int64) {
 		u.settled += u.intervals[n].end - u.intervals[n].start
 	}
 	u.intervals = slices.Delete(u.intervals, 0, n)
+}
+
+// within is how much of a stretch of time is covered by intervals that have not been dropped.
+func (u *union) within(i interval) (length int64) {
+	u.merge()
+	first := sort.Search(len(u.intervals), func(n int) bool { return u.intervals[n].end > i.start })
+	for _, covered := range u.intervals[first:] {
+		if covered.start >= i.end {
+			break
+		}
+		length += covered.clip(i).length()
+	}
+	return length
 }
 
 func (u *union) length() int64 {

@@ -1,79 +1,42 @@
 package analysis
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/roclens/roclens/trace"
 )
 
-// A workRow is a dispatch or a copy, with its trace.
-type workRow[T any] struct {
-	Input
-	event *T
-	work  *trace.Work
-	names []string // of the trace's kernels, as they are needed
-}
-
-// workRows yields each trace's work in order of start.
-func workRows[T any, P trace.Event[T]](inputs []Input, workOf func(*T) *trace.Work) iter.Seq[*workRow[T]] {
-	return func(yield func(*workRow[T]) bool) {
-		for _, in := range inputs {
-			row := &workRow[T]{Input: in}
-			for events := range trace.Sorted[T, P](in.Reader, trace.Always) {
-				for i := range events {
-					if row.event, row.work = &events[i], workOf(&events[i]); !yield(row) {
-						return
-					}
-				}
-			}
-		}
-	}
-}
-
-func gpuNumber[T any](name string, get func(*workRow[T]) trace.GPUID) field[*workRow[T]] {
-	return number(name, Label, func(r *workRow[T]) int64 { return r.GPU(get(r)).Number }).
-		when(func(r *workRow[T]) bool { return get(r) != 0 })
-}
-
 // workTable puts the columns that all work has around those of one kind.
-func workTable[T any](inputs []Input, rows iter.Seq[*workRow[T]], first, more []field[*workRow[T]]) Table {
-	type row = *workRow[T]
-	finished := func(r row) bool { return r.work.End != 0 }
-	inCall := func(r row) bool { return r.work.Call != "" }
-	path := text("trace", Text, func(r row) string { return r.Path })
-	path.Detail = len(inputs) == 1
-	return newTable(rows, Simulated(inputs), slices.Concat(first, []field[row]{
-		number("pid", Label, func(r row) int64 { return r.Process(r.work.Process).PID }),
-		gpuNumber("gpu", func(r row) trace.GPUID { return r.work.GPU }),
-		number("start_ns", Time, func(r row) int64 { return r.work.Start }).when(finished),
-		number("end_ns", Time, func(r row) int64 { return r.work.End }).when(finished).detail(),
-		number("duration_ns", Duration, func(r row) int64 { return r.work.End - r.work.Start }).when(finished),
-		number("stream", Label, func(r row) int64 { return r.work.Stream }).when(func(r row) bool { return r.work.Stream != trace.NoStream }),
+func workTable[T any, P trace.Event[T]](inputs []Input, work func(*T) *trace.Work, first, more []field[*eventRow[T]]) Table {
+	type row = *eventRow[T]
+	finished := func(r row) bool { return work(r.event).End != 0 }
+	return eventTable[T, P](inputs, nil, slices.Concat(first, []field[row]{
+		pidField(func(r row) trace.ProcessID { return work(r.event).Process }),
+		gpuNumber("gpu", func(r row) trace.GPUID { return work(r.event).GPU }),
+		number("start_ns", Time, func(r row) int64 { return work(r.event).Start }).when(finished),
+		number("end_ns", Time, func(r row) int64 { return work(r.event).End }).when(finished).detail(),
+		number("duration_ns", Duration, func(r row) int64 { return durationOf(work(r.event)) }).when(finished),
+		number("stream", Label, func(r row) int64 { return work(r.event).Stream }).unless(trace.NoStream),
 	}, more, []field[row]{
-		text("call", Text, func(r row) string { return r.work.Call }).when(inCall),
-		number("tid", Label, func(r row) int64 { return r.Thread(r.work.Thread).TID }).when(func(r row) bool { return r.work.Thread != 0 }).detail(),
-		number("correlation", Label, func(r row) int64 { return r.work.Correlation }).when(inCall).detail(),
-		number("submit_ns", Time, func(r row) int64 { return r.work.Submit }).detail(),
-		path,
+		optional("call", func(r row) string { return work(r.event).Call }),
+		tidField(func(r row) trace.ThreadID { return work(r.event).Thread }).detail(),
+		number("correlation", Label, func(r row) int64 { return work(r.event).Correlation }).when(func(r row) bool { return work(r.event).Call != "" }).detail(),
+		number("submit_ns", Time, func(r row) int64 { return work(r.event).Submit }).detail(),
+		optional("ranges", func(r row) string { return r.texts.ranges(work(r.event).Ranges) }),
+		number("graph", Label, func(r row) int64 { return work(r.event).Graph }).unless(0).detail(),
+		number("node", Label, func(r row) int64 { return work(r.event).Node }).unless(0).detail(),
+		optional("stack", func(r row) string { return r.texts.stack(work(r.event).Stack) }).detail(),
 	})...)
 }
 
 func dispatchesTable(inputs []Input) Table {
-	type row = *workRow[trace.Dispatch]
-	name := func(r row) string {
-		name := entry(&r.names, int64(r.event.Kernel), len(r.Kernels))
-		if *name == "" {
-			*name = KernelName(r.Kernel(r.event.Kernel))
-		}
-		return *name
-	}
+	type row = *eventRow[trace.Dispatch]
 	registers := func(name string, get func(trace.Kernel) int64) field[row] {
 		return number(name, Label, func(r row) int64 { return get(r.Kernel(r.event.Kernel)) }).
 			when(func(r row) bool { return r.Kernel(r.event.Kernel).VGPRs != 0 })
 	}
-	return workTable(inputs, workRows(inputs, func(d *trace.Dispatch) *trace.Work { return &d.Work }),
-		[]field[row]{text("name", Symbol, name)},
+	return workTable(inputs, func(d *trace.Dispatch) *trace.Work { return &d.Work },
+		[]field[row]{text("name", Symbol, func(r row) string { return r.texts.kernel(r.event.Kernel) })},
 		[]field[row]{
 			number("queue", Label, func(r row) int64 { return r.event.Queue }),
 			number("grid_x", Label, func(r row) int64 { return r.event.GridX }),
@@ -91,16 +54,22 @@ func dispatchesTable(inputs []Input) Table {
 		})
 }
 
+var hostMemories = map[trace.HostMemory]string{trace.Pinned: "pinned", trace.Pageable: "pageable"}
+
 func copiesTable(inputs []Input) Table {
-	type row = *workRow[trace.Copy]
-	return workTable(inputs, workRows(inputs, func(c *trace.Copy) *trace.Work { return &c.Work }),
+	type row = *eventRow[trace.Copy]
+	return workTable(inputs, func(c *trace.Copy) *trace.Work { return &c.Work },
 		[]field[row]{
 			text("direction", Text, func(r row) string { return r.event.Direction() }),
 			number("bytes", Bytes, func(r row) int64 { return r.event.Bytes }),
 		},
 		[]field[row]{
+			number("bytes_per_second", Rate, func(r row) int64 { return perSecond(r.event.Bytes, durationOf(&r.event.Work)) }).
+				when(func(r row) bool { return durationOf(&r.event.Work) > 0 }),
+			optional("host_memory", func(r row) string { return hostMemories[r.event.Memory] }),
+			number("parts", Count, func(r row) int64 { return max(r.event.Parts, 1) }).detail(),
 			text("engine", Text, func(r row) string { return r.event.Engine.String() }),
-			gpuNumber("source_gpu", func(r row) trace.GPUID { return r.event.Source }).detail(),
+			gpuNumber("source_gpu", func(r row) trace.GPUID { return r.event.Source }).when(func(r row) bool { return r.event.Fill == 0 }).detail(),
 			gpuNumber("destination_gpu", func(r row) trace.GPUID { return r.event.Destination }).detail(),
 		})
 }

@@ -23,10 +23,10 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{Dir: "testdata", UpdateScripts: *update, Setup: writeTraces})
 }
 
-// writeTraces gives each script small.rlens, whose numbers can be checked by eye, and cut.rlens.
+// writeTraces gives each script small.rlens, whose numbers can be checked by eye, cut.rlens, and the traces of writeDomains.
 func writeTraces(env *testscript.Env) error {
 	var file bytes.Buffer
-	w := trace.NewWriter(&file, trace.Run{Program: "app", Start: 1000})
+	w := trace.NewWriter(&file, trace.Run{Program: "app", Start: 1000, Domains: "kernels,copies,hip,ranges"})
 	w.Catalog.Processes = []trace.Process{{PID: 100, Name: "app"}}
 	w.Catalog.Threads = []trace.Thread{{Process: 1, TID: 101, Name: "app"}}
 	w.Catalog.GPUs = []trace.GPU{{Product: "AMD Instinct MI210", Architecture: "gfx90a", ComputeUnits: 104, PCIAddress: "0000:01:00.0"}}
@@ -55,6 +55,6 @@ func writeTraces(env *testscript.Env) error {
 		Losses:     []trace.Loss{{Cause: "kernels or copies that had not finished when their process ended", Count: 1}},
 	})
 	err = cmp.Or(err, w.Close(trace.Ending{End: 61000, Signal: 9}))
-	return cmp.Or(err, os.WriteFile(filepath.Join(env.WorkDir, "small.rlens"), file.Bytes(), 0o644),
+	return cmp.Or(err, writeDomains(env.WorkDir), os.WriteFile(filepath.Join(env.WorkDir, "small.rlens"), file.Bytes(), 0o644),
 		os.WriteFile(filepath.Join(env.WorkDir, "cut.rlens"), file.Bytes()[:file.Len()-100], 0o644))
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -80,8 +81,18 @@ func printTable(inputs []analysis.Input, name, format string) error {
 	if format == "table" && analysis.Simulated(inputs) {
 		fmt.Println(report.SimulatedNotice)
 	}
+	empty, rows := true, table.Rows
+	table.Rows = func(yield func([]analysis.Cell) bool) {
+		rows(func(row []analysis.Cell) bool {
+			empty = false
+			return yield(row)
+		})
+	}
 	err = write(os.Stdout, table)
 	meter.Stop()
+	if missing := definition.Unrecorded(inputs); empty && len(missing) > 0 {
+		fmt.Fprintf(os.Stderr, "The table is empty because it was not recorded: `roclens record --trace %s` gives it.\n", strings.Join(missing, ","))
+	}
 	if name != "losses" {
 		warnOfLosses(inputs)
 	}

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/mattn/go-runewidth"
-
 	"github.com/roclens/roclens/internal/analysis"
 	"github.com/roclens/roclens/internal/symbol"
 	"github.com/roclens/roclens/trace"
@@ -36,7 +34,7 @@ func endingLines(src *analysis.Source, columns int) (lines []string) {
 		lines = append(lines, "", heading("Threads at the end", len(shown), int64(len(threads)), "threads"))
 	}
 	for _, t := range shown {
-		lines = append(lines, runewidth.Truncate(printable(threadLine(t)), columns, "…"))
+		lines = append(lines, cut(printable(threadLine(t)), columns))
 	}
 	return lines
 }

@@ -68,10 +68,31 @@ func humanCell(unit analysis.Unit, cell analysis.Cell) string {
 		return fmt.Sprintf("%d.%09d", cell.Number/1e9, cell.Number%1e9)
 	case unit == analysis.Bytes:
 		return size(cell.Number)
+	case unit == analysis.Rate:
+		return rate(cell.Number)
+	case unit == analysis.Address:
+		return fmt.Sprintf("%#x", uint64(cell.Number))
+	case unit == analysis.Measure:
+		return measured(cell.Text, cell.Number)
+	case unit == analysis.Flag && cell.Number == 0:
+		return "no"
+	case unit == analysis.Flag:
+		return "yes"
 	case unit == analysis.Percent:
 		return percent(float64(cell.Number) / 100)
 	}
 	return strconv.FormatInt(cell.Number, 10)
+}
+
+// humanHeading drops the unit, which each cell has.
+func humanHeading(column string) string {
+	switch column {
+	case "gpu_ns", "peak_ns":
+		return strings.TrimSuffix(column, "ns") + "time"
+	case "bytes_per_second":
+		return "bandwidth"
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(column, "_ns"), "_percent")
 }
 
 // A terminalTable takes its widths from its first rows, so that a long table starts at once.
@@ -80,7 +101,8 @@ type terminalTable struct {
 	out    *bufio.Writer
 	screen Screen
 	held   [][]string
-	// If the first column is a kernel's name: the names, shortened to its width.
+	// If a column has kernels' names: its place, and the names shortened to its width.
+	nameColumn int
 	shortNames map[string]string
 }
 
@@ -91,12 +113,12 @@ func Terminal(w io.Writer, t analysis.Table, screen Screen) error {
 	var heading []string
 	for _, c := range t.Columns {
 		if !c.Detail {
-			heading = append(heading, strings.TrimSuffix(strings.TrimSuffix(c.Name, "_ns"), "_percent"))
+			if c.Unit == analysis.Symbol {
+				tt.nameColumn, tt.shortNames = len(heading), map[string]string{}
+			}
+			heading = append(heading, humanHeading(c.Name))
 			tt.leftAlign = append(tt.leftAlign, c.Unit == analysis.Text || c.Unit == analysis.Symbol)
 		}
-	}
-	if t.Columns[0].Unit == analysis.Symbol {
-		tt.shortNames = map[string]string{}
 	}
 	tt.held = [][]string{heading}
 	for row := range t.Rows {
@@ -138,18 +160,21 @@ func (tt *terminalTable) chooseWidths() {
 	if tt.screen.Width > 0 {
 		room = tt.screen.Width
 	}
-	for _, w := range tt.widths[1:] {
-		room -= w + 2
+	for i, w := range tt.widths {
+		if i != tt.nameColumn {
+			room -= w + 2
+		}
 	}
-	tt.widths[0] = min(tt.widths[0], max(room, narrowestName))
+	tt.widths[tt.nameColumn] = min(tt.widths[tt.nameColumn], max(room, narrowestName))
 }
 
 func (tt *terminalTable) shortened(row []string) []string {
 	if tt.shortNames != nil {
-		if _, known := tt.shortNames[row[0]]; !known {
-			tt.shortNames[row[0]] = symbol.Shorten(row[0], tt.widths[0])
+		name := &row[tt.nameColumn]
+		if _, known := tt.shortNames[*name]; !known {
+			tt.shortNames[*name] = symbol.Shorten(*name, tt.widths[tt.nameColumn])
 		}
-		row[0] = tt.shortNames[row[0]]
+		*name = tt.shortNames[*name]
 	}
 	return row
 }

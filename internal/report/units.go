@@ -15,20 +15,56 @@ func scaled(value int64, step float64, units ...string) string {
 	for ; math.Abs(x) >= 999.5 && unit < len(units)-1; unit++ {
 		x /= step
 	}
+	if unit == 0 {
+		return strconv.FormatInt(value, 10) + " " + units[0]
+	}
+	return significant(x) + " " + units[unit]
+}
+
+// significant gives three digits, or the whole part if that has more.
+func significant(x float64) string {
 	decimals := 0
 	switch size := math.Abs(x); {
-	case unit == 0:
 	case size < 9.995:
 		decimals = 2
 	case size < 99.95:
 		decimals = 1
 	}
-	return strconv.FormatFloat(x, 'f', decimals, 64) + " " + units[unit]
+	return strconv.FormatFloat(x, 'f', decimals, 64)
 }
 
 func duration(ns int64) string { return scaled(ns, 1000, "ns", "µs", "ms", "s") }
 
 func size(bytes int64) string { return scaled(bytes, 1024, "B", "KiB", "MiB", "GiB", "TiB") }
+
+func rate(bytesPerSecond int64) string {
+	return scaled(bytesPerSecond, 1000, "B/s", "kB/s", "MB/s", "GB/s")
+}
+
+// measured takes the unit from the metric's last word.
+func measured(metric string, value int64) string {
+	switch metric[strings.LastIndexByte(metric, '_')+1:] {
+	case "microwatts":
+		return significant(float64(value)/1e6) + " W"
+	case "hertz":
+		return significant(float64(value)/1e6) + " MHz"
+	case "millicelsius":
+		return significant(float64(value)/1e3) + " °C"
+	case "bytes":
+		return size(value)
+	case "percent":
+		return count(value) + "%"
+	}
+	return count(value)
+}
+
+// counted puts a number before the right form of a noun.
+func counted(n int64, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return count(n) + " " + many
+}
 
 func percent(p float64) string { return strconv.FormatFloat(p, 'f', 1, 64) + "%" }
 

@@ -20,13 +20,18 @@ func Function(symbol string) string { return demangle.Filter(symbol, lengthLimit
 
 var openMPKernel = regexp.MustCompile(`^__omp_offloading_[0-9a-f]+_[0-9a-f]+_(.+)_l(\d+)(_\d+)?$`)
 
+// Kernel is like Demangle, but names an OpenMP target region by its function and line.
+func Kernel(symbol string) string {
+	if m := openMPKernel.FindStringSubmatch(symbol); m != nil {
+		return "omp target in " + Function(m[1]) + ":" + m[2] + m[3]
+	}
+	return Demangle(symbol)
+}
+
 // Shorten fits a demangled kernel name into a width. It gives up what says
 // least first: the result and parameter types, then namespaces, then template
 // arguments from the innermost out.
 func Shorten(name string, width int) string {
-	if m := openMPKernel.FindStringSubmatch(name); m != nil {
-		name = "omp target in " + Function(m[1]) + ":" + m[2] + m[3]
-	}
 	fits := func() bool { return runewidth.StringWidth(name) <= width }
 	if !fits() {
 		name = withoutSignature(strings.ReplaceAll(name, "(anonymous namespace)::", ""))

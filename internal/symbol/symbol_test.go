@@ -22,11 +22,22 @@ func TestShorten(t *testing.T) {
 		{pyTorch, 66, "vectorized_elementwise_kernel<4, CUDAFunctor_add<…>, array<…> >"},
 		{pyTorch, 50, "vectorized_elementwise_kernel<4, CUDAFunctor_add…>"},
 		{pyTorch, 34, "vectorized_elementwise_kernel<…>"},
-		{"__omp_offloading_fe00_1a2b__Z5solvePdi_l42", 40, "omp target in solve:42"},
 		{"Cijk_Ailk_Bljk_SB_MT64x64x16_SN_1LDSB0", 20, "Cijk_Ailk_Bljk_SB_M…"},
 	} {
 		if got := Shorten(test.name, test.width); got != test.want {
 			t.Errorf("in %d columns: got %q, want %q", test.width, got, test.want)
+		}
+	}
+}
+
+func TestKernel(t *testing.T) {
+	for symbol, want := range map[string]string{
+		"__omp_offloading_fe00_1a2b__Z5solvePdi_l42": "omp target in solve:42",
+		"__omp_offloading_fe00_1a2b_main_l7_1":       "omp target in main:7_1",
+		"_Z5solvePdi":                                "solve(double*, int)",
+	} {
+		if got := Kernel(symbol); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }
@@ -36,7 +47,7 @@ func FuzzShorten(f *testing.F) {
 	f.Add("_ZN6solver5tiledIdLi128EEEvPT_", uint8(12))
 	f.Fuzz(func(t *testing.T, name string, room uint8) {
 		width := int(room) + 8
-		if short := Shorten(Demangle(name), width); runewidth.StringWidth(short) > width {
+		if short := Shorten(Kernel(name), width); runewidth.StringWidth(short) > width {
 			t.Errorf("%q is wider than %d", short, width)
 		}
 	})

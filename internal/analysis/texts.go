@@ -1,0 +1,76 @@
+package analysis
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/roclens/roclens/internal/symbol"
+	"github.com/roclens/roclens/trace"
+)
+
+// nestingSeparator comes between nested ranges, and between callers and what they call.
+const nestingSeparator = " > "
+
+// texts spells out what a trace's events refer to, once for the many rows that share it.
+type texts struct {
+	catalog    *trace.Catalog
+	kernels    []string // by ID
+	frames     []string // by ID
+	stacks     map[trace.FrameID]string
+	stackBytes int
+	paths      memo[string]
+	domains    memo[string]
+}
+
+func (t *texts) kernel(id trace.KernelID) string {
+	name := entry(&t.kernels, int64(id), len(t.catalog.Kernels))
+	if *name == "" {
+		*name = KernelName(t.catalog.Kernel(id))
+	}
+	return *name
+}
+
+func (t *texts) ranges(path string) string {
+	if path == "" {
+		return ""
+	}
+	return t.paths.of(path, func(path string) string { return strings.ReplaceAll(path, trace.RangeSeparator, nestingSeparator) })
+}
+
+func (t *texts) stack(innermost trace.FrameID) string {
+	if innermost == 0 {
+		return ""
+	}
+	if stack, known := t.stacks[innermost]; known {
+		return stack
+	}
+	if t.stacks == nil || t.stackBytes > 8*memoBytes {
+		t.stacks, t.stackBytes = map[trace.FrameID]string{}, 0
+	}
+	var frames []string
+	for id := innermost; id > 0; id = t.catalog.Frame(id).Caller {
+		name := entry(&t.frames, int64(id), len(t.catalog.Frames))
+		if *name == "" {
+			*name = frameName(t.catalog.Frame(id))
+		}
+		frames = append(frames, *name)
+	}
+	slices.Reverse(frames)
+	stack := strings.Join(frames, nestingSeparator)
+	t.stacks[innermost], t.stackBytes = stack, t.stackBytes+len(stack)
+	return stack
+}
+
+func frameName(f trace.Frame) string {
+	name := symbol.Function(f.Function)
+	if name == "" {
+		name = fmt.Sprintf("%s+%#x", path.Base(cmp.Or(f.Library, "?")), uint64(f.Address))
+	}
+	if f.File != "" {
+		name += fmt.Sprintf(" (%s:%d)", f.File, f.Line)
+	}
+	return name
+}
