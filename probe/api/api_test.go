@@ -1,6 +1,7 @@
 package api
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -72,5 +73,30 @@ func TestSlots(t *testing.T) {
 func BenchmarkFunctions(b *testing.B) {
 	for b.Loop() {
 		index()
+	}
+}
+
+// A wrong guess here would have the probe read past an array, or in a GPU's memory.
+func TestArraysAndBuffersAreNotRead(t *testing.T) {
+	for function, names := range map[string][]string{
+		"hipLaunchKernel":            {"args"},
+		"hipModuleLaunchKernel":      {"kernelParams", "extra"},
+		"hipGraphGetEdges":           {"from", "to"},
+		"hipExtStreamGetCUMask":      {"cuMask"},
+		"hipDrvPointerGetAttributes": {"data"},
+		"hipMemcpyBatchAsync":        {"dsts", "srcs", "sizes"},
+		"hipExtMemcpyBatchAsync":     {"sizesDst"},
+		"hipStreamWriteValue32":      {"ptr"},
+		"hipDeviceGetName":           {"name"},
+		"hipModuleLoadData":          {"image"},
+		"hsa_amd_signal_wait_any":    {"signals", "values"},
+	} {
+		parameters := find(t, function).Signature().Parameters
+		for _, name := range names {
+			i := slices.IndexFunc(parameters, func(p Parameter) bool { return p.Name == name })
+			if i < 0 || parameters[i].IsString || parameters[i].OutputBytes != 0 {
+				t.Errorf("%s: %s is missing or would be read", function, name)
+			}
+		}
 	}
 }

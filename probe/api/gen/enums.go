@@ -31,7 +31,7 @@ var extensions = map[string]*regexp.Regexp{
 }
 
 // rangeMark matches names that only mark where a group of values lies, or once lay.
-var rangeMark = regexp.MustCompile(`^hipDeviceAttribute\w*(Begin|End|Unused\d)$`)
+var rangeMark = regexp.MustCompile(`^hipDeviceAttribute\w*(Begin|End|Unused\d)$|^nccl(Num[A-Z]|MaxRedOp)`)
 
 // addEnum notes the values of a type, and returns its format.
 func (r *release) addEnum(name string, t *cc.EnumType) string {

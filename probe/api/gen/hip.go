@@ -21,7 +21,7 @@ var hipTypedef = regexp.MustCompile(`typedef [^;(]*\(\s*\*t_\w+\)[^;]*;`)
 // the compiler's calls and those kept for old programs.
 func readHIP(includeDirs []string) (*release, error) {
 	tables := findHeader("hip/amd_detail/hip_api_trace.hpp", includeDirs)
-	r, err := readRelease(hipInput+strings.Join(hipTypedef.FindAllString(tables, -1), "\n"), includeDirs, hipSymbol)
+	r, err := readRelease(hipForC+hipInput+strings.Join(hipTypedef.FindAllString(tables, -1), "\n"), includeDirs, hipSymbol)
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +36,7 @@ func readHIP(includeDirs []string) (*release, error) {
 }
 
 var (
-	hipName    = regexp.MustCompile(`^(t_)?hip|^t___hip|^_Z`)
+	hipName    = regexp.MustCompile(`^(t_)?hip|^t___hip(Pop|Push|Register|Unregister)|^_Z`)
 	forTracers = []string{"hipApiName", "hipKernelNameRef", "hipKernelNameRefByPtr", "hipGetStreamDeviceId", "hipGetCmdName",
 		"hipRegisterApiCallback", "hipRemoveApiCallback", "hipRegisterActivityCallback", "hipRemoveActivityCallback"}
 )

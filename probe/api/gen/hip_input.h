@@ -1,7 +1,4 @@
-// What gen reads for HIP: the release's headers, and the symbols that only C++ can see.
-#define __HIP_PLATFORM_AMD__
-#include <stdbool.h>
-#include <hip/hip_runtime_api.h>
+// What gen reads for HIP after hip_runtime_api.h: the other headers, and the symbols that only C++ can see.
 #if __has_include(<hip/hip_deprecated.h>) && HIP_VERSION_MAJOR >= 6
 #include <hip/hip_deprecated.h>
 #include <hip/amd_detail/amd_hip_gl_interop.h>

@@ -18,7 +18,7 @@ const (
 )
 
 var (
-	textName = regexp.MustCompile(`(?i)(name|path|options|^symbol|^pciBusId)$`)
+	textName = regexp.MustCompile(`(?i)(name|path|options|^symbol|^pciBusId|_str)$`)
 	// manyName matches arrays, which may be empty. singleName matches single values that look like them.
 	manyName   = regexp.MustCompile(`(?i)(s|list|mask|_?arr|ptrArray)(_out)?$|^(extra|from|to)$`)
 	singleName = regexp.MustCompile(`(?i)(flags|status|address|access|bytes|class)(_out)?$|^p?_?num|^(ms|pbias|perms|maxWidthInElements)$`)
@@ -27,7 +27,7 @@ var (
 		`hip\w+GetAttributes \w+`,
 		`hipTexRef[GS]etBorderColor \w+`,
 		`hsa_amd_pointer_info accessible`,
-		`hipMem\w*Batch\w* \w+`,
+		`hip(Ext|Drv)?Mem\w*Batch\w* \w+`,
 		`hsa_amd_(queue_create|memory_async_batch_copy) \w+`,
 	}, "|") + `)$`)
 	constTarget = regexp.MustCompile(`\bconst\b[^*]*\*$`)

@@ -131,7 +131,10 @@ func spellParameters(d *cc.Declarator) (spellings []string) {
 		if slices.Contains(words, "(") {
 			words = []string{"function", "*"}
 		}
-		spelling := strings.NewReplacer("* ", "*", " [ ", "[", " ]", "]").Replace(strings.Join(words, " "))
+		spelling := strings.NewReplacer("* ", "*", "_Bool", "bool").Replace(strings.Join(words, " "))
+		if array, _, ok := strings.Cut(spelling, "["); ok {
+			spelling = strings.TrimSpace(array) + "[]"
+		}
 		if !strings.ContainsAny(spelling, "*[") {
 			spelling = strings.TrimPrefix(spelling, "const ")
 		}
