@@ -49,7 +49,7 @@ vpath %.hip examples e2e/programs bench
 
 build/%.o: %.hip examples/roctx.h
 	@mkdir -p build
-	clang++-15 -x hip -std=c++17 -O2 -fPIC $(WARNINGS) --offload-arch=gfx90a --rocm-path=/usr --hip-version=5.2.21153 \
+	clang++-15 -x hip -std=c++17 -O2 -fPIC $(WARNINGS) $(HIPFLAGS) --offload-arch=gfx90a --rocm-path=/usr --hip-version=5.2.21153 \
 		--hip-device-lib-path=$(BITCODE) -Iexamples -c $< -o $@
 
 build/5.2.3/%: build/%.o
@@ -64,5 +64,7 @@ endef
 $(foreach stack,6.0.2 6.3.3,$(eval $(call link_with_stack,$(stack))))
 
 workloads: $(STACKS:%=build/%/workload)
+
+%/workload: LINKFLAGS := -Wl,--no-as-needed -lhsa-runtime64
 
 include e2e/programs/programs.mk

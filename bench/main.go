@@ -33,7 +33,7 @@ func main() {
 	for _, workload := range workloads {
 		r := &results{out: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
 		fmt.Fprintf(r.out, "\nROCm %s\tmeasured\ttarget\t\t\n", filepath.Base(filepath.Dir(workload)))
-		b := bench{workload, dir, *runs}
+		b := bench{workload: workload, dir: dir, runs: *runs}
 		b.measureEvents(r)
 		b.measureProcess(r)
 		b.measureReading(r)
@@ -85,6 +85,31 @@ func (b bench) measureEvents(r *results) {
 	untraced, traced, added := b.compare(3*b.runs, "launches", launches)
 	perLaunch, bare := added["loop_ns"]/launches, untraced["loop_ns"]/launches
 	r.atMost("Added per kernel launch", 100*perLaunch/bare, 35, "%", "%.0f ns on %.0f ns; %.1f B on disk", perLaunch, bare, traced["trace_bytes"]/launches)
+
+	// addedBy returns the ns that recording adds to each of so many, and their ns untraced.
+	addedBy := func(b bench, mode string, count int) (added, bare float64) {
+		untraced, _, difference := b.compare(b.runs, mode, count)
+		return difference["loop_ns"] / float64(count), untraced["loop_ns"] / float64(count)
+	}
+	perCall, bare = addedBy(b.with("--trace", "hsa"), "hsa", calls)
+	r.atMost("Added per HSA call", perCall/rdtsc, 1.6, "× two rdtsc", "%.1f ns on %.1f ns", perCall, bare)
+	for _, mode := range []string{"calls", "varied"} {
+		perCall, bare = addedBy(b.with("--arguments"), mode, calls/2)
+		r.atMost(map[string]string{"calls": "Added per call with arguments", "varied": "  that differ each time"}[mode], perCall, 60, "ns", "on %.0f ns", bare)
+	}
+	perNode, bare := addedBy(b, "graphs", launches)
+	r.atMost("Added per graph node", perNode, 150, "ns", "on %.0f ns", bare)
+	const noise = 1 // ns, between two untraced runs
+	perCall, bare = addedBy(b.with("--trace", "kernels,copies"), "calls", calls)
+	r.atMost("Added per HIP call, domain off", perCall, noise, "ns", "on %.1f ns", bare)
+	perCall, _ = addedBy(b.with("--dormant"), "calls", calls)
+	r.atMost("Dormant, per HIP call", perCall, 3, "ns", "")
+	perPair, _ = addedBy(b.with("--dormant"), "ranges", calls)
+	r.atMost("Dormant, per ROCTx call", perPair/2, 3, "ns", "")
+	perLaunch, bare = addedBy(b.with("--dormant"), "launches", 3*launches)
+	fmt.Fprintf(r.out, "Dormant, per launch\t%.3g ns\t\t\ton %.0f ns\n", perLaunch, bare)
+	perLaunch, bare = addedBy(b.with("--stacks"), "launches", launches)
+	fmt.Fprintf(r.out, "Added per launch with its stack\t%.3g ns\t\t\ton %.0f ns\n", perLaunch, bare)
 }
 
 func (b bench) measureProcess(r *results) {

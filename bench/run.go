@@ -22,6 +22,12 @@ type sample map[string]float64
 type bench struct {
 	workload, dir string
 	runs          int
+	flags         []string // for record
+}
+
+func (b bench) with(flags ...string) bench {
+	b.flags = flags
+	return b
 }
 
 func (b bench) trace() string { return filepath.Join(b.dir, "bench.rlens") }
@@ -55,8 +61,12 @@ func (b bench) untraced(mode string, count int) sample {
 }
 
 func (b bench) traced(mode string, count int) sample {
+	program := []string{"--", b.workload, mode, strconv.Itoa(count)}
+	if slices.Contains(b.flags, "--dormant") {
+		return timed(slices.Concat([]string{roclens, "record"}, b.flags, program)...)
+	}
 	_ = os.Remove(b.trace()) // freeing the last one is not part of the run
-	s := timed(roclens, "record", "-o", b.trace(), "--", b.workload, mode, strconv.Itoa(count))
+	s := timed(slices.Concat([]string{roclens, "record", "-o", b.trace()}, b.flags, program)...)
 	info, err := os.Stat(b.trace())
 	if err != nil {
 		log.Fatal(err)

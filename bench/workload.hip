@@ -1,5 +1,6 @@
 // workload MODE COUNT runs one loop, and prints what it measured as "name value" lines.
 #include <hip/hip_runtime.h>
+#include <hsa/hsa.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -66,6 +67,40 @@ static void launches(long count, hipStream_t stream, long per_wait = 1000) {
     }
 }
 
+static void hsa_calls(long count) {
+    hsa_signal_t signal;
+    hsa_signal_create(1, 0, nullptr, &signal);
+    for (; count > 0; count--)
+        hsa_signal_load_relaxed(signal);
+}
+
+// No two calls in a row have the same arguments.
+static void varied_calls(long count) {
+    static int values[4096];
+    for (; count > 0; count--)
+        check(hipDeviceGetAttribute(&values[count % 4096], count % 2 ? hipDeviceAttributeWarpSize : hipDeviceAttributeClockRate, 0));
+}
+
+static void graph_nodes(long count) {
+    const int nodes = 64;
+    static hipStream_t stream;
+    static hipGraphExec_t runnable;
+    if (!runnable) {
+        hipGraph_t graph;
+        check(hipStreamCreate(&stream));
+        check(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
+        for (int i = 0; i < nodes; i++)
+            empty<<<1, 1, 0, stream>>>();
+        check(hipStreamEndCapture(stream, &graph));
+        check(hipGraphInstantiate(&runnable, graph, nullptr, nullptr, 0));
+    }
+    for (long launch = 1; launch <= count / nodes; launch++) {
+        check(hipGraphLaunch(runnable, stream));
+        if (launch % 16 == 0 || launch == count / nodes)
+            check(hipStreamSynchronize(stream));
+    }
+}
+
 // Eight threads fill their rings, and every hardware queue, many times over.
 static void threads(long count) {
     std::vector<std::thread> all;
@@ -91,6 +126,8 @@ int main(int argc, char **argv) {
     check(hipSetDevice(0));
     if (mode == "launches" || mode == "idle" || mode == "threads")
         launches(1000, nullptr);
+    if (mode == "graphs")
+        graph_nodes(1024);
     if (mode == "idle")
         sleep(2); // until everything has slowed its polling
 
@@ -103,6 +140,12 @@ int main(int argc, char **argv) {
             asm volatile("rdtsc; rdtsc" ::: "eax", "edx");
     else if (mode == "calls")
         calls(count);
+    else if (mode == "hsa")
+        hsa_calls(count);
+    else if (mode == "varied")
+        varied_calls(count);
+    else if (mode == "graphs")
+        graph_nodes(count);
     else if (mode == "ranges")
         ranges(count);
     else if (mode == "launches")

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/roclens/roclens/probe"
+	"github.com/roclens/roclens/probe/api"
 )
 
 func TestCallsAndResults(t *testing.T) {
@@ -46,7 +46,7 @@ func TestEveryHIPFunctionIsWrapped(t *testing.T) {
 			isHIP := strings.HasPrefix(symbol.Name, "hip") || strings.HasPrefix(symbol.Name, "_Z") && strings.Contains(symbol.Name, "hip")
 			switch {
 			case !isHIP || symbol.Section == elf.SHN_UNDEF || elf.ST_TYPE(symbol.Info) != elf.STT_FUNC:
-			case slices.Contains(probe.HIPFunctions(), symbol.Name):
+			case slices.ContainsFunc(api.Functions(), func(f api.Function) bool { return f.Symbol == symbol.Name }):
 				wrapped++
 			case !notCalls.MatchString(symbol.Name):
 				t.Errorf("%s has no wrapper", symbol.Name)

@@ -31,6 +31,10 @@ func TestCopies(t *testing.T) {
 				}
 				ledger := sh.ledger(device.KindCopy)
 				for _, c := range sh.table("copies") {
+					if c.Direction == "fill" {
+						expectCopyRan(t, c, sh.ledger(device.KindFill))
+						continue
+					}
 					traced[c.Direction] += c.Bytes
 					expectCopyRan(t, c, ledger)
 				}

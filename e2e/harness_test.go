@@ -128,6 +128,26 @@ func recorded(program ...string) []string {
 	return slices.Concat([]string{"roclens", "record", "--force", "-o", traceFile, "--"}, program)
 }
 
+// record runs a program on the virtual GPU, with flags for the recorder too.
+func (sh *shell) record(simFlags, flags string, program ...string) outcome {
+	sh.Helper()
+	return sh.run(withFlags(simulated(simFlags, program...), strings.Fields(flags)...)...)
+}
+
+func withFlags(command []string, flags ...string) []string {
+	return slices.Insert(command, slices.Index(command, "record")+1, flags...)
+}
+
+// expectExported checks that the texts reach Perfetto's file. Its layout has tests of its own.
+func (sh *shell) expectExported(texts ...string) {
+	sh.Helper()
+	sh.run("roclens", "export", traceFile, "--force", "--format", "perfetto", "-o", "run.pftrace")
+	exported := sh.read("run.pftrace")
+	for _, text := range texts {
+		expect(sh, text+" is in Perfetto's file", bytes.Contains(exported, []byte(text)), true)
+	}
+}
+
 func recordedOnSim(program ...string) []string {
 	return slices.Insert(recorded(program...), 2, "--sim")
 }
@@ -173,11 +193,34 @@ type row struct {
 	WorkgroupY uint16 `json:"workgroup_y"`
 	WorkgroupZ uint16 `json:"workgroup_z"`
 	LDS        int64  `json:"lds_bytes"`
+
+	Domain, Arguments, Marker, Ranges, Stack string
+	Graph, Node, Parts, Copies, Event, Value int64
+	Rank, Ranks, Communicator, Samples       int64
+	Peer                                     *int
+	Owner, Metric, Detail                    string
+	Freed                                    bool
+
+	HostMemory     string `json:"host_memory"`
+	Bandwidth      int64  `json:"bytes_per_second"`
+	GPUTime        int64  `json:"gpu_ns"`
+	Time           int64  `json:"time_ns"`
+	Recorded       int64  `json:"recorded_ns"`
+	RecordedStream *int   `json:"recorded_stream"`
+	Peak           int64  `json:"peak_bytes"`
+	NeverFreed     int64  `json:"never_freed_bytes"`
+	Idle           int64  `json:"idle_ns"`
+	Paused         int64  `json:"paused_ns"`
 }
 
-func (sh *shell) table(name string) (rows []row) {
+func (sh *shell) table(name string) []row {
 	sh.Helper()
-	out := sh.run("roclens", "report", traceFile, "--table", name, "--format", "json")
+	return sh.tableOf(traceFile, name)
+}
+
+func (sh *shell) tableOf(file, name string) (rows []row) {
+	sh.Helper()
+	out := sh.run("roclens", "report", file, "--table", name, "--format", "json")
 	if err := json.Unmarshal([]byte(out.stdout), &rows); err != nil {
 		sh.Fatal(err)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +14,9 @@ import (
 )
 
 const toleranceNS = 1000
+
+// Such kernels are shown as copies and fills.
+var movesBytes = regexp.MustCompile(`^__amd_rocclr_(copy|fill)Buffer`)
 
 func near(a, b int64) bool { return max(a-b, b-a) <= toleranceNS }
 
@@ -26,8 +30,19 @@ func (sh *shell) expectLedgersKernels(atLeast int) []row {
 		workgroup [3]uint16
 	}
 	ledger, rows := sh.ledger(device.KindKernel), sh.table("dispatches")
-	if len(ledger) < atLeast || len(rows) != len(ledger) {
-		sh.Fatalf("the ledger has %d kernels and the trace %d; want the same, and at least %d", len(ledger), len(rows), atLeast)
+	ran := len(ledger)
+	ledger = slices.DeleteFunc(ledger, func(e device.Entry) bool { return movesBytes.MatchString(e.Name) })
+	if ran < atLeast || len(rows) != len(ledger) {
+		sh.Fatalf("the ledger has %d kernels of %d and the trace %d; want the same, and at least %d", len(ledger), ran, len(rows), atLeast)
+	}
+	if ran > len(ledger) {
+		var parts int64
+		for _, c := range sh.table("copies") {
+			if c.Engine == "kernel" {
+				parts += c.Parts
+			}
+		}
+		expect(sh, "parts of copies and fills by kernels", parts, int64(ran-len(ledger)))
 	}
 	slices.SortFunc(ledger, func(a, b device.Entry) int { return cmp.Compare(a.Start, b.Start) })
 	unmatched := map[identity][]device.Entry{}

@@ -12,6 +12,9 @@ __attribute__((weak)) int roctxRangePushA(const char *text);
 __attribute__((weak)) int roctxRangePop(void);
 __attribute__((weak)) uint64_t roctxRangeStartA(const char *text);
 __attribute__((weak)) void roctxRangeStop(uint64_t id);
+__attribute__((weak)) int roctxProfilerPause(uint64_t thread); // 0 is the whole process
+__attribute__((weak)) int roctxProfilerResume(uint64_t thread);
+__attribute__((weak)) int roctxGetThreadId(uint64_t *thread);
 #ifdef __cplusplus
 }
 #endif

@@ -3,56 +3,141 @@
 package probe
 
 const (
-	PageBytes         = 4096
-	RingBytes         = 524288
-	MaxRecordBytes    = 65536
-	BlockBytes        = 593920
-	SessionMagic      = 1936616562
-	RecordProcess     = 1
-	RecordThread      = 2
-	RecordGPU         = 3
-	RecordClock       = 4
-	RecordKernel      = 5
-	RecordStreamEnd   = 6
-	RecordGap         = 7
-	RecordLibrary     = 8
-	RecordFault       = 9
-	RecordRingTaken   = 10
-	RecordCall        = 11
-	RecordPush        = 12
-	RecordPop         = 13
-	RecordMark        = 14
-	RecordRangeStart  = 15
-	RecordRangeStop   = 16
-	RecordDispatch    = 17
-	RecordBlit        = 18
-	RecordCopy        = 19
-	RecordDone        = 20
-	GapQueue          = 0
-	GapBypassedQueue  = 1
-	GapTable          = 2
-	GapBatchCopy      = 3
-	GapKinds          = 4
-	SerialShift       = 40
-	FunctionShift     = 48
-	StreamLegacy      = 1
-	StreamPerThread   = 2
-	StreamUnknown     = 3
-	HostMemory        = 0
-	BlitLinear        = 0
-	BlitLinearAligned = 1
-	BlitRect          = 2
-	BlitRectAligned   = 3
-	BlitKinds         = 4
-	CopierEngine      = 0
-	CopierHost        = 1
-	OutcomeGPUTicks   = 0
-	OutcomeNS         = 1
-	OutcomeHostTicks  = 2
-	OutcomeRefused    = 3
-	OutcomeAbandoned  = 4
-	OutcomeUntimed    = 5
+	PageBytes               = 4096
+	RingBytes               = 524288
+	MaxRecordBytes          = 65536
+	BlockBytes              = 593920
+	SessionMagic            = 1936616562
+	DomainKernels           = 1
+	DomainCopies            = 2
+	DomainHIP               = 4
+	DomainRanges            = 8
+	DomainEvents            = 16
+	DomainHIPCompiler       = 32
+	DomainHSACore           = 64
+	DomainHSAAmd            = 128
+	DomainHSAImage          = 256
+	DomainHSAFinalizer      = 512
+	DomainAllocations       = 1024
+	DomainScratch           = 2048
+	DomainDriver            = 4096
+	DomainCode              = 8192
+	DomainOpenmp            = 16384
+	DomainKokkos            = 32768
+	DomainRccl              = 65536
+	DomainRocdecode         = 131072
+	DomainRocjpeg           = 262144
+	DomainRocshmem          = 524288
+	DomainHipfile           = 1048576
+	DomainSensors           = 2097152
+	DomainArguments         = 4194304
+	DomainStacks            = 8388608
+	DomainHandles           = 16777216
+	LastingDomains          = 16778240
+	RecordProcess           = 1
+	RecordThread            = 2
+	RecordGPU               = 3
+	RecordClock             = 4
+	RecordKernel            = 5
+	RecordHandleEnd         = 6
+	RecordGap               = 7
+	RecordLibrary           = 8
+	RecordFault             = 9
+	RecordRangeStop         = 10
+	RecordPause             = 11
+	RecordMemory            = 12
+	RecordSync              = 13
+	RecordActivity          = 14
+	RecordDriver            = 15
+	RecordRingTaken         = 16
+	RecordCall              = 17
+	RecordCallWithArguments = 18
+	RecordCollective        = 19
+	RecordPush              = 20
+	RecordPop               = 21
+	RecordMark              = 22
+	RecordRangeStart        = 23
+	RecordScope             = 24
+	RecordScopeEnd          = 25
+	RecordSkipped           = 26
+	RecordContext           = 27
+	RecordDispatch          = 28
+	RecordBlit              = 29
+	RecordCopy              = 30
+	RecordTransfer          = 31
+	RecordDone              = 32
+	GapQueue                = 0
+	GapBypassedQueue        = 1
+	GapTable                = 2
+	GapBatchCopy            = 3
+	GapScratch              = 4
+	GapDriver               = 5
+	GapOpenmp               = 6
+	GapKinds                = 7
+	RegisterWords           = 8
+	MaxArgumentBytes        = 8192
+	MarkerRoctx             = 0
+	MarkerOpenmp            = 1
+	MarkerKokkos            = 2
+	Markers                 = 3
+	ScopeRegion             = 256
+	ScopeKernel             = 512
+	ScopeInstant            = 768
+	ScopeParallel           = 1024
+	ScopeWork               = 1280
+	ScopeMasked             = 1536
+	ScopeSync               = 1792
+	ScopeLock               = 2048
+	ScopeTask               = 2304
+	ScopeTarget             = 2560
+	ScopeData               = 2816
+	SectionBit              = 63
+	SerialShift             = 40
+	FunctionShift           = 48
+	StreamLegacy            = 1
+	StreamPerThread         = 2
+	StreamUnknown           = 3
+	InTransfer              = 4
+	BlitLinear              = 0
+	BlitLinearAligned       = 1
+	BlitRect                = 2
+	BlitRectAligned         = 3
+	BlitFill                = 4
+	BlitFillRect            = 5
+	BlitHeap                = 6
+	BlitKinds               = 7
+	CopierEngine            = 0
+	CopierHost              = 1
+	MemoryAllocated         = 0
+	MemoryFreed             = 1
+	MemoryShutDown          = 2
+	MemoryGiven             = 3
+	MemoryGivenPinned       = 4
+	MemoryGivenManaged      = 5
+	MemoryRegistered        = 6
+	MemoryReturned          = 7
+	SyncRecords             = 0
+	SyncStreamWaits         = 1
+	SyncHostWaits           = 2
+	ScratchAllocation       = 0
+	ScratchFree             = 1
+	ScratchReclaim          = 2
+	CodeLoad                = 3
+	CodeUnload              = 4
+	OutcomeGPUTicks         = 0
+	OutcomeNS               = 1
+	OutcomeHostTicks        = 2
+	OutcomeRefused          = 3
+	OutcomeAbandoned        = 4
+	OutcomeUntimed          = 5
 )
+
+type Settings struct {
+	Wanted       uint32
+	StartsPaused uint32
+	DriverEvents uint64
+	ChosenRanges [4096]uint8
+}
 
 type Session struct {
 	Magic          uint32
@@ -64,15 +149,19 @@ type Session struct {
 	WakeUps        uint32
 	RecordsDropped uint32
 	Starting       uint32
+	Pad            [7]uint32
+	Switches       uint32
 }
 
 type Ring struct {
 	Head          uint64
 	CallStart     uint64
+	CallNumber    uint64
 	CallFunction  uint32
 	Owner         uint32
 	PID           uint32
-	Pad           [100]uint8
+	Exiting       uint32
+	Pad           [88]uint8
 	Tail          uint32
 	WriterWaiting uint32
 	Closed        uint64
@@ -126,16 +215,41 @@ type KernelRecord struct {
 	Descriptor [16]uint32
 }
 
-type StreamEndRecord struct {
+type LibraryRecord struct {
+	Head  Head
+	Bias  uint64
+	Start uint64
+	End   uint64
+}
+
+type HandleEndRecord struct {
 	Head   Head
-	Stream uint64
+	Handle uint64
 	Time   uint64
 }
 
 type CallRecord struct {
-	Head  Head
-	Start uint64
-	End   uint64
+	Head   Head
+	Start  uint64
+	End    uint64
+	Number uint64
+}
+
+type CallWithArguments struct {
+	Call      CallRecord
+	Returned  uint64
+	WordCount uint64
+}
+
+type CollectiveRecord struct {
+	Head         Head
+	Items        uint64
+	Communicator uint64
+	Call         uint64
+	Rank         uint32
+	Ranks        uint32
+	Peer         uint32
+	Pad          uint32
 }
 
 type MarkerRecord struct {
@@ -149,9 +263,34 @@ type RangeRecord struct {
 	ID   uint64
 }
 
+type ScopeRecord struct {
+	Head   Head
+	Time   uint64
+	Site   uint64
+	Bytes  uint64
+	Marker uint32
+	Kind   uint32
+}
+
+type SkippedRecord struct {
+	Head  Head
+	Count uint64
+}
+
+type ContextRecord struct {
+	Head   Head
+	Time   uint64
+	Graph  uint64
+	Serial uint32
+	Pad    uint32
+}
+
 type Origin struct {
-	Caller uint64
-	Call   uint64
+	Caller  uint64
+	Call    uint64
+	Context uint32
+	Launch  uint16
+	Mode    uint16
 }
 
 type Work struct {
@@ -167,14 +306,21 @@ type DispatchRecord struct {
 	Grid         [3]uint32
 	LDSBytes     uint32
 	ScratchBytes uint32
+	Node         uint32
 	Workgroup    [3]uint16
-	Pad          [3]uint16
+	Pad          uint16
+}
+
+type Place struct {
+	GPU    uint32
+	Pinned uint32
+	Base   uint64
 }
 
 type BlitRecord struct {
 	Head        Head
-	Source      uint32
-	Destination uint32
+	Source      Place
+	Destination Place
 	Arguments   [16]uint64
 }
 
@@ -182,8 +328,46 @@ type CopyRecord struct {
 	Head        Head
 	Work        Work
 	Bytes       uint64
-	Source      uint32
-	Destination uint32
+	Source      Place
+	Destination Place
+	Fill        uint32
+	Node        uint32
+}
+
+type TransferRecord struct {
+	Asked CopyRecord
+	End   uint64
+}
+
+type MemoryRecord struct {
+	Head    Head
+	Work    Work
+	Address uint64
+	Bytes   uint64
+	Place   Place
+}
+
+type SyncRecord struct {
+	Head  Head
+	Work  Work
+	Event uint64
+}
+
+type ActivityRecord struct {
+	Head  Head
+	Start uint64
+	End   uint64
+	Bytes uint64
+	Queue uint64
+	GPU   uint32
+	Kind  uint16
+	Flags uint16
+}
+
+type DriverRecord struct {
+	Head     Head
+	GPU      uint32
+	Recorded uint32
 }
 
 type DoneRecord struct {

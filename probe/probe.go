@@ -1,51 +1,66 @@
 // Package probe holds the library that roclens preloads into programs, and
 // describes what that library writes. Its source is in src; layout.go mirrors
-// src/layout.h.
+// src/layout.h, and package api describes the functions that it traces.
 package probe
 
 import (
+	"bytes"
+	"debug/elf"
 	_ "embed"
-	"strconv"
+	"encoding/binary"
+	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/roclens/roclens/probe/api"
 )
 
 //go:generate go run ./gen
 
-// Library is the probe, built for x86-64 Linux.
+// library is the probe, built for x86-64 Linux.
 //
 //go:embed probe.so
-var Library []byte
+var library []byte
 
-var (
-	//go:embed hip_functions.txt
-	hipFunctions string
-	//go:embed hip_errors.txt
-	hipErrors string
-)
+// DomainNames has the domains by their bits, as users spell them.
+var DomainNames = [...]string{"kernels", "copies", "hip", "ranges", "events", "hip-compiler", "hsa-core", "hsa-amd", "hsa-image", "hsa-finalizer",
+	"allocations", "scratch", "driver", "code", "openmp", "kokkos", "rccl", "rocdecode", "rocjpeg", "rocshmem", "hipfile", "sensors"}
 
-func rows(table string) (all [][2]string) {
-	for line := range strings.Lines(table) {
-		if key, rest, _ := strings.Cut(strings.TrimSpace(line), " "); key != "" && key[0] != '#' {
-			all = append(all, [2]string{key, rest})
-		}
+// DomainNamed returns a domain's bit, or 0.
+func DomainNamed(name string) uint32 {
+	if i := slices.Index(DomainNames[:], name); i >= 0 {
+		return 1 << i
 	}
-	return all
+	return 0
 }
 
-// HIPFunctions returns the symbols of the wrapped functions, by the number that records give them.
-func HIPFunctions() (symbols []string) {
-	for _, row := range rows(hipFunctions) {
-		symbols = append(symbols, row[0])
+// Library returns the probe with its settings written in. The functions of domains
+// that are not wanted are no longer exported, so programs do not pass through them at all.
+func Library(settings Settings) ([]byte, error) {
+	file, err := elf.NewFile(bytes.NewReader(library))
+	if err != nil {
+		return nil, fmt.Errorf("reading the probe: %w", err)
 	}
-	return symbols
-}
-
-// HIPError returns the name of a HIP result code.
-func HIPError(code int) string {
-	for _, row := range rows(hipErrors) {
-		if n, _ := strconv.Atoi(row[0]); n == code {
-			return row[1]
+	symbols, err := file.DynamicSymbols()
+	if err != nil {
+		return nil, fmt.Errorf("reading the probe: %w", err)
+	}
+	noOpenMP := settings.Wanted&DomainOpenmp == 0
+	unwanted := map[string]bool{"ompt_start_tool": noOpenMP, "dlopen": noOpenMP}
+	for _, f := range api.Functions() {
+		if f.Domain != "hip" && !strings.HasPrefix(f.Domain, "hsa-") && settings.Wanted&DomainNamed(f.Domain) == 0 {
+			unwanted[f.Symbol] = true
 		}
 	}
-	return "hipError " + strconv.Itoa(code)
+	image, table := bytes.Clone(library), file.SectionByType(elf.SHT_DYNSYM).Offset
+	for i, symbol := range symbols {
+		if unwanted[symbol.Name] { // without a section and an address, the loader passes over it
+			const sectionOffset = 6
+			clear(image[table+uint64(i+1)*elf.Sym64Size:][sectionOffset:elf.Sym64Size])
+		} else if symbol.Name == "roclens_settings" {
+			section := file.Sections[symbol.Section]
+			_, err = binary.Encode(image[section.Offset+symbol.Value-section.Addr:], binary.LittleEndian, &settings)
+		}
+	}
+	return image, err
 }

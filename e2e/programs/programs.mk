@@ -3,15 +3,28 @@
 CFLAGS := -std=gnu11 -D_GNU_SOURCE -O2 $(WARNINGS) -Iexamples -pthread
 HEADERS := $(wildcard e2e/programs/*.h) examples/roctx.h
 vpath %.c e2e/programs
+vpath %.cpp e2e/programs
 vpath %.cl e2e/programs
 
-programs: $(foreach name,pipeline hip_work hip_memory hip_early libhip_early.so,$(STACKS:%=build/%/$(name))) \
+HIP_PROGRAMS := hip_work hip_memory hip_early hip_driver hip_domains hip_control libraries
+
+programs: $(foreach name,pipeline $(HIP_PROGRAMS) libhip_early.so,$(STACKS:%=build/%/$(name))) \
 	$(addprefix build/,hsa_work hsa_early libhsa_early.so kernels.hsaco openmp ranges ranges_old ranges_new) \
-	$(addprefix build/,late_binding plugins hip_table libtool.so roclens-thread roclens-address)
+	$(addprefix build/,late_binding plugins hip_table hsa_extensions openmp_regions kokkos libtool.so roclens-thread roclens-address)
 
-build/hip_work.o build/hip_memory.o build/hip_early.o: $(HEADERS)
+$(HIP_PROGRAMS:%=build/%.o): $(HEADERS)
+build/hip_domains.o: HIPFLAGS := -Xarch_host -g
 
-build/hsa_work build/hsa_early: build/%: %.c $(HEADERS)
+build/libstand_in.so: libraries_stand_in.cpp $(HEADERS)
+	c++ -O2 $(WARNINGS) -shared -fPIC -Wl,-soname,$(@F) $< -o $@
+
+$(STACKS:%=build/%/libraries): build/libstand_in.so
+%/libraries: LINKFLAGS := -Wl,--no-as-needed,-rpath,'$$ORIGIN/..' build/libstand_in.so
+
+build/kokkos: kokkos.cpp $(HEADERS)
+	c++ -O1 $(WARNINGS) -D__HIP_PLATFORM_AMD__ -isystem /usr/include/trilinos $< -ltrilinos_kokkoscore -lamdhip64 -o $@
+
+build/hsa_work build/hsa_early build/hsa_extensions: build/%: %.c $(HEADERS)
 	cc $(CFLAGS) $< -lhsa-runtime64 -o $@
 
 build/libhsa_early.so: hsa_early.c $(HEADERS)
@@ -39,8 +52,8 @@ build/roclens-%: build/probe-%.so build/roclens
 build/%.hsaco: %.cl
 	clang-19 -x cl -cl-std=CL2.0 -target amdgcn-amd-amdhsa -mcpu=gfx90a -mcode-object-version=4 -nogpulib -O2 $< -o $@
 
-build/openmp: openmp.c
-	clang-19 -O2 $(WARNINGS) -D_GNU_SOURCE -fopenmp --offload-arch=gfx90a --rocm-path=/usr --rocm-device-lib-path=$(BITCODE) \
+build/openmp build/openmp_regions: build/%: %.c
+	clang-19 -O2 -gline-tables-only $(WARNINGS) -D_GNU_SOURCE -fopenmp --offload-arch=gfx90a --rocm-path=/usr --rocm-device-lib-path=$(BITCODE) \
 		$< -Wl,-rpath,/usr/lib/llvm-19/lib -o $@
 
 build/ranges build/late_binding build/plugins build/hip_table: build/%: %.c $(HEADERS)
@@ -57,6 +70,3 @@ build/ranges_old: build/$(roctx_old)
 build/ranges_new: build/$(roctx_new)
 build/ranges_old build/ranges_new: build/ranges_%: ranges.c $(HEADERS)
 	cc $(CFLAGS) $< -Wl,--no-as-needed,-rpath,'$$ORIGIN' build/$(roctx_$*) -o $@
-
-programs: $(STACKS:%=build/%/hip_driver)
-build/hip_driver.o: $(HEADERS)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/roclens/roclens/trace"
 )
@@ -11,6 +12,7 @@ import (
 type gpuUse struct {
 	busy            union
 	kernels, copies int64
+	pendingSince    int64 // when its oldest work in flight was submitted
 	// The first process to use it, and whether another did.
 	user   trace.ProcessID
 	shared bool
@@ -21,6 +23,9 @@ type gpuUse struct {
 func (src *Source) use(w *trace.Work) *gpuUse {
 	use := entry(&src.gpus, int64(w.GPU), len(src.Catalog.GPUs))
 	use.busy.add(w.Start, w.End)
+	if w.InFlight != 0 {
+		use.pendingSince = min(w.Submit, cmp.Or(use.pendingSince, w.Submit))
+	}
 	if w.Process != use.user {
 		if use.kernels+use.copies == 0 {
 			use.user = w.Process
@@ -66,7 +71,14 @@ func (g GPUTime) BusyPercent() float64 { return Percentage(g.Busy, g.Busy+g.Idle
 
 // BusyPercentOf is the busy share of a stretch of time. It needs a Source that was never settled.
 func (g GPUTime) BusyPercentOf(w trace.Window) float64 {
-	return Percentage(g.Source.gpus[g.ID].busy.within(interval{w.From, w.To}), w.To-w.From)
+	use := &g.Source.gpus[g.ID]
+	busy := use.busy.within(interval{w.From, w.To})
+	// Work has no times until it ends. An end is known within 100 ms, so older work is keeping the GPU busy.
+	const surelyRunning = int64(200 * time.Millisecond)
+	if use.pendingSince != 0 && w.To-use.pendingSince > surelyRunning {
+		busy += max(0, w.To-max(w.From, use.pendingSince, use.busy.span.end))
+	}
+	return Percentage(busy, w.To-w.From)
 }
 
 // GPUs returns every GPU that the programs could see, by trace and number.

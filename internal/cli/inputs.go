@@ -63,15 +63,19 @@ func openTrace(path string) (analysis.Input, os.FileInfo, error) {
 	if err != nil {
 		return analysis.Input{}, nil, err
 	}
+	return readTrace(file)
+}
+
+func readTrace(file *os.File) (analysis.Input, os.FileInfo, error) {
 	info, err := file.Stat()
 	if err != nil {
 		return analysis.Input{}, nil, err
 	}
 	reader, err := trace.NewReader(file, info.Size())
 	if err != nil {
-		err = fmt.Errorf("%s: %w", path, err)
+		err = fmt.Errorf("%s: %w", file.Name(), err)
 	}
-	return analysis.Input{Path: path, Reader: reader}, info, err
+	return analysis.Input{Path: file.Name(), Reader: reader}, info, err
 }
 
 func showProgress(inputs []analysis.Input, label string, bytes int64) *progress.Meter {

@@ -2,11 +2,15 @@ package cli
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/roclens/roclens/internal/analysis"
 	"github.com/roclens/roclens/internal/outfile"
 	"github.com/roclens/roclens/internal/proctree"
 	"github.com/roclens/roclens/internal/record"
@@ -15,49 +19,154 @@ import (
 )
 
 type recordFlags struct {
-	output     string
-	force, sim bool
+	record.Options
+	outputFlags
+	sim, arguments, stacks bool
+	period                 record.Period
+	lastMiB                int64
+	given                  func(flag string) bool
 }
 
 func recordCommand(status *proctree.Status) *cobra.Command {
 	var flags recordFlags
 	cmd := &cobra.Command{
 		Use:   "record [flags] -- PROGRAM [ARGUMENT...]",
-		Short: "Run a program and record its kernels, copies, HIP calls and ranges",
-		Long: `Run a program and record the kernels, copies, HIP calls and ROCTx ranges of its
-whole process tree. A summary goes to standard error, and roclens exits as the
-program did.`,
-		Example: "  roclens record -o run.rlens -- ./app --size 4096\n  roclens record --sim -- ./app",
+		Short: "Run a program and record what it does on the GPU",
+		Long: `Run a program and record its whole process tree: by default its kernels, copies,
+HIP calls, events and ROCTx ranges. A summary goes to standard error, and roclens
+exits as the program did.`,
+		Example: `  roclens record -o run.rlens -- ./app --size 4096
+  roclens record --trace default,allocations,rccl --stacks -- ./app
+  roclens record --delay 30s --duration 2s --kernel gemm -- ./app
+  roclens record --dormant -- ./server`,
 	}
-	cmd.Flags().StringVarP(&flags.output, "output", "o", "", "the trace `file` (default PROGRAM.rlens, or PROGRAM.2.rlens and so on)")
-	cmd.Flags().BoolVarP(&flags.force, "force", "f", false, "replace the file given with -o if it exists")
-	cmd.Flags().BoolVar(&flags.sim, "sim", false, "run the program on one virtual GPU (see roclens sim)")
+	f := cmd.Flags()
+	f.SortFlags, flags.given = false, f.Changed
+	flags.outputFlags.add(cmd, "PROGRAM")
+	f.Var(&flags.Domains, "trace", "what to record, out of "+record.DomainNames())
+	f.BoolVar(&flags.arguments, "arguments", false, "also record calls' arguments and results")
+	f.BoolVar(&flags.stacks, "stacks", false, "also record the host call stack of each launch")
+	f.DurationVar(&flags.SensorPeriod, "sensor-period", 100*time.Millisecond, "the `time` between readings of the sensors")
+	f.Var(&flags.Filter.Kernels.Only, "kernel", "keep only the kernels whose names match (may be repeated)")
+	f.Var(&flags.Filter.Kernels.Except, "exclude-kernel", "leave out the kernels whose names match")
+	f.Var(&flags.Filter.Iterations, "iterations", "keep only these runs of each kernel, such as 1,5-8,20-")
+	f.Var(&flags.Filter.Functions.Only, "function", "keep only the calls whose names match (may be repeated)")
+	f.Var(&flags.Filter.Functions.Except, "exclude-function", "leave out the calls whose names match")
+	f.DurationVar(&flags.period.Delay, "delay", 0, "wait for this `time` before recording, such as 30s")
+	f.DurationVar(&flags.period.Duration, "duration", 0, "record for this `time`; the program runs on")
+	f.IntVar(&flags.period.Repeat, "repeat", 1, "go through the delay and the duration this `number` of times; 0 is for ever")
+	f.BoolVar(&flags.StartPaused, "start-paused", false, "record only from roctxProfilerResume on")
+	f.StringArrayVar(&flags.Ranges, "range", nil, "record only while a range of this `name` is open; * and ? are wildcards (may be repeated)")
+	f.BoolVar(&flags.Dormant, "dormant", false, "record nothing until roclens attach or roclens top asks")
+	f.DurationVar(&flags.Last, "last", 0, "keep only the last `time`, and write it at the end, on a crash or for roclens dump")
+	f.Int64Var(&flags.lastMiB, "last-size", 128, "the most memory for --last, in `MiB`")
+	f.BoolVar(&flags.sim, "sim", false, "run the program on one virtual GPU (see roclens sim)")
 	return runsProgram(cmd, status, flags.record)
 }
 
-func (flags *recordFlags) record(program proctree.Program) (status proctree.Status, err error) {
-	_, insideSim := os.LookupEnv("ROCLENS_SIM")
-	options := record.Options{Program: program, Start: program.Start, Simulated: insideSim || flags.sim, Log: os.Stderr}
-	if flags.output != "" {
-		options.File, err = outfile.Create(flags.output, flags.force, program.Path)
-	} else {
-		options.File, err = outfile.CreateNumbered(filepath.Base(program.Path), ".rlens")
+func (flags *recordFlags) check() error {
+	for _, other := range []string{"output", "force", "delay", "duration", "repeat", "last"} {
+		if flags.Dormant && flags.given(other) {
+			return fmt.Errorf("--dormant records nothing by itself, so it takes no --%s; roclens attach has -o and --duration", other)
+		}
 	}
-	if err != nil {
+	const shortest = time.Millisecond
+	for name, value := range map[string]time.Duration{"duration": flags.period.Duration, "last": flags.Last, "sensor-period": flags.SensorPeriod,
+		"delay": cmp.Or(flags.period.Delay, shortest)} {
+		if flags.given(name) && value < shortest {
+			return fmt.Errorf("--%s must be at least %v, not %v", name, shortest, value)
+		}
+	}
+	switch {
+	case flags.period.Repeat < 0:
+		return errors.New("--repeat cannot be negative")
+	case flags.period.Repeat != 1 && flags.period.Duration == 0:
+		return errors.New("--repeat needs --duration")
+	case flags.given("last-size") && flags.Last == 0:
+		return errors.New("--last-size needs --last")
+	case flags.lastMiB < 1 || flags.lastMiB > 1<<20:
+		return fmt.Errorf("--last-size must be from 1 to %d MiB, not %d", 1<<20, flags.lastMiB)
+	}
+	return nil
+}
+
+func (flags *recordFlags) options(program proctree.Program) record.Options {
+	o := flags.Options
+	o.Program, o.Domains, o.LastBytes = program, cmp.Or(o.Domains, record.DefaultDomains), flags.lastMiB<<20
+	if flags.arguments {
+		o.Domains |= record.Arguments
+	}
+	if flags.stacks {
+		o.Domains |= record.Stacks
+	}
+	if flags.period.Delay != 0 || flags.period.Duration != 0 {
+		o.Periods = []record.Period{flags.period}
+	}
+	return o
+}
+
+func (flags *recordFlags) record(program proctree.Program) (status proctree.Status, err error) {
+	if err := flags.check(); err != nil {
 		return 0, err
 	}
-	defer options.File.Discard()
-
-	finishSim := func() error { return nil }
-	if flags.sim && !insideSim {
-		machine := sim.New(sim.Options{Model: defaultModel, Log: os.Stderr})
-		options.Start = func(env []string) (*proctree.Tree, error) { return machine.Start(program, env) }
-		finishSim = machine.Finish
+	options := flags.options(program)
+	if !options.Dormant {
+		if options.File, err = flags.create(filepath.Base(program.Path), program.Path); err != nil {
+			return 0, err
+		}
+		defer options.File.Discard()
 	}
-	result, err := record.Run(options)
+	result, err := runRecorded(options, flags.sim)
 	if result == nil {
 		return 0, err
 	}
-	_ = report.Summary(os.Stderr, result.Summary, screenOf(os.Stderr)) // standard error may be closed
-	return result.Status, cmp.Or(finishSim(), afterRun(err))
+	if result.Summary != nil {
+		_ = report.Summary(os.Stderr, result.Summary, screenOf(os.Stderr)) // standard error may be closed
+	} else if !options.Dormant {
+		summarizeWritten(options.File)
+	}
+	return result.Status, err
+}
+
+// runRecorded records a program on this machine's GPUs, or on a virtual one.
+func runRecorded(options record.Options, onSim bool) (*record.Result, error) {
+	_, insideSim := os.LookupEnv("ROCLENS_SIM")
+	options.Start, options.Sysfs = options.Program.Start, func() string { return "/sys" }
+	options.Simulated, options.Log = insideSim || onSim, os.Stderr
+	finishSim := func() error { return nil }
+	if onSim && !insideSim {
+		machine := sim.New(sim.Options{Model: defaultModel, Log: os.Stderr})
+		options.Start = func(env []string) (*proctree.Tree, error) { return machine.Start(options.Program, env) }
+		options.Sysfs, finishSim = machine.Sysfs, machine.Finish
+	}
+	result, err := record.Run(options)
+	if result == nil {
+		return nil, err
+	}
+	return result, cmp.Or(finishSim(), afterRun(err))
+}
+
+// outputFlags name the trace that a command writes.
+type outputFlags struct {
+	output string
+	force  bool
+}
+
+func (flags *outputFlags) add(cmd *cobra.Command, stem string) {
+	cmd.Flags().StringVarP(&flags.output, "output", "o", "", fmt.Sprintf("the trace `file` (default %s.rlens, or %[1]s.2.rlens and so on)", stem))
+	cmd.Flags().BoolVarP(&flags.force, "force", "f", false, "replace the file given with -o if it exists")
+}
+
+func (flags *outputFlags) create(stem string, inputs ...string) (*outfile.File, error) {
+	if flags.output != "" {
+		return outfile.Create(flags.output, flags.force, inputs...)
+	}
+	return outfile.CreateNumbered(stem, ".rlens")
+}
+
+// summarizeWritten prints the summary of a trace that was just written, if it is a file that can be read back.
+func summarizeWritten(file *outfile.File) {
+	if inputs, err := openTraces([]string{file.Path}); err == nil {
+		_ = report.Summary(os.Stderr, analysis.Summarize(inputs, analysis.NeedAllEvents), screenOf(os.Stderr))
+	}
 }

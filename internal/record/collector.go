@@ -1,11 +1,14 @@
 package record
 
 import (
+	"cmp"
 	"slices"
 	"sync/atomic"
 	"time"
 
+	"github.com/roclens/roclens/internal/analysis"
 	"github.com/roclens/roclens/internal/boottime"
+	"github.com/roclens/roclens/trace"
 )
 
 // flushPeriod is also the longest sleep between rounds. A ring that fills ends the sleep.
@@ -14,7 +17,14 @@ const flushPeriod = 250 * time.Millisecond
 // A collector finds the rings that processes make, and drains them in rounds.
 type collector struct {
 	*output
-	session *session
+	session  *session
+	switches *switches
+	inbox    *inbox
+	// These are nil unless the options need them.
+	summary *analysis.Source
+	sensors *sampler
+	server  *server
+	last    *lastSeconds
 
 	unseen    []blocks // not in use yet, as far as we know
 	unowned   []*ring  // in use, but not set up yet
@@ -46,16 +56,47 @@ func (c *collector) round() {
 		}
 		return p.ended
 	})
+	c.inbox.moveTo(&c.batch)
+	c.sensors.follow(c.catalog.GPUs)
+	if !c.switches.intact() {
+		c.lose(lossOverwritten, 1)
+	}
 	if due {
 		c.flush()
 		c.flushed = now
-		// Work is announced before the GPU can start it, so none that is still to come starts before this.
-		settled := now
-		for _, p := range c.processes {
-			settled = p.oldestFlight(settled)
-		}
-		c.summary.Settle(settled - clockTolerance)
+		c.settle(now)
 	}
+}
+
+// settle lets the summary forget the past. Work is announced before the GPU can
+// start it, so none that is still to come starts before the oldest in flight.
+func (c *collector) settle(time int64) {
+	if c.summary == nil {
+		return
+	}
+	time = min(time, cmp.Or(c.switches.pausedSince(), time))
+	for _, p := range c.processes {
+		time = min(p.oldestFlight(time), cmp.Or(p.activities.pausedSince, time))
+	}
+	c.summary.Settle(time - clockTolerance)
+}
+
+// conclude ends a trace while the program runs on. If the next trace continues it, the work in flight is no loss.
+func (c *collector) conclude(s *store, continued bool) error {
+	sinks := c.sinks
+	c.sinks = []sink{s}
+	for _, p := range c.processes {
+		if continued {
+			p.addOpenFlights()
+		} else {
+			c.lose(lossRunning, p.addOpen())
+			p.addMemoryInUse(boottime.Now())
+		}
+	}
+	c.flush()
+	c.sinks = sinks
+	_, err := s.close(trace.Ending{End: boottime.Now(), Running: 1})
+	return err
 }
 
 // horizonMargin is a second or so, in ticks of either host clock.
@@ -96,7 +137,7 @@ func (c *collector) adopt(r *ring) bool {
 	case known && owner == r.block:
 		p = newProcess(c.output, r)
 		if replaced := c.byPID[p.pid]; replaced != nil { // by exec
-			replaced.ended = true
+			replaced.ended, replaced.replaced = true, true
 		}
 		c.processes, c.byBlock[owner], c.byPID[p.pid] = append(c.processes, p), p, p
 	default:
@@ -107,6 +148,9 @@ func (c *collector) adopt(r *ring) bool {
 
 func (c *collector) retire(p *process) {
 	p.finish()
+	if c.last != nil && p.crashed() {
+		c.last.crashed = append(c.last.crashed, p.pid)
+	}
 	c.session.freeRing(p.control)
 	for _, t := range p.threads {
 		c.session.freeRing(t.ring)
@@ -122,6 +166,7 @@ func (c *collector) finish() {
 	if !c.session.close() {
 		c.lose(lossOverwritten, 1)
 	}
+	c.switches.stop()
 	c.discover()
 	for _, p := range c.processes {
 		if !p.ended && p.alive() {
@@ -130,6 +175,8 @@ func (c *collector) finish() {
 		p.ended = true
 	}
 	c.round()
+	c.sensors.wait()
+	c.inbox.moveTo(&c.batch)
 	for _, r := range c.unowned {
 		if r.look(); !r.drained() || r.badHead != 0 {
 			c.lose(lossOverwritten, 1)

@@ -15,7 +15,7 @@ func (t *threadRing) readCommon(end uint64) {
 		callBytes   = uint64(unsafe.Sizeof(probe.CallRecord{}))
 		markerBytes = uint64(unsafe.Sizeof(probe.MarkerRecord{}))
 	)
-	p, line, tail := t.p, t.p.clock.line, t.tail
+	p, line, tail, nested := t.p, t.p.clock.line, t.tail, &t.nestings[probe.MarkerRoctx]
 	line.span = min(line.span, uint64(max(0, p.clock.latest-line.from.ticks)))
 	for t.id != 0 && tail < end {
 		r := (*probe.CallRecord)(unsafe.Add(t.data, tail%probe.RingBytes)) // a marker is its first two fields
@@ -24,24 +24,21 @@ func (t *threadRing) readCommon(end uint64) {
 		if !onLine || tail+size > t.head {
 			break
 		}
-		if head.Kind == probe.RecordCall && size == callBytes && int(head.Value) < len(p.hip) {
+		if head.Kind == probe.RecordCall && size == callBytes && int(head.Value) < len(p.functions) && t.collective == nil {
 			returned, onLine := line.at(int64(r.End))
 			if !onLine || r.End < r.Start {
 				break
 			}
-			t.addCall(&p.hip[head.Value], time, returned)
-			t.lastCall = r.Start
+			t.addCall(&p.functions[head.Value], r.Number, time, returned)
 			tail += callBytes
-		} else if depth := len(t.nested); head.Kind == probe.RecordPop && size == markerBytes && depth > 0 && t.tooDeep == 0 {
-			open := &t.nested[depth-1]
-			added := next(&p.batch.Ranges)
-			added.Start, added.End, added.Thread, added.Name, added.Kind = open.start, time, t.id, open.name, trace.Nested
-			t.nested = t.nested[:depth-1]
+		} else if depth := len(nested.open); head.Kind == probe.RecordPop && size == markerBytes && depth > 0 && nested.tooDeep == 0 && nested.open[depth-1].start != 0 {
+			p.addRange(&nested.open[depth-1], time, trace.Nested)
+			nested.open = nested.open[:depth-1]
 			tail += markerBytes
 		} else if head.Kind == probe.RecordPush && size == (markerBytes+uint64(head.Value)+7)&^7 && size <= probe.MaxRecordBytes && depth < maxOpenRanges {
 			name := p.texts.intern(unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(r), markerBytes)), head.Value))
-			open := next(&t.nested)
-			open.start, open.thread, open.name = time, t.id, name
+			open := next(&nested.open)
+			open.start, open.thread, open.name, open.bytes, open.scope, open.marker = time, t.id, name, 0, 0, probe.MarkerRoctx
 			tail += size
 		} else {
 			break

@@ -27,3 +27,13 @@ func (h *history[T]) index(time uint64) int {
 
 // at needs at least one version. The first also stands for all earlier time.
 func (h *history[T]) at(time uint64) *T { return &h.versions[max(0, h.index(time))].value }
+
+// historyOf returns a key's history, which begins with the zero value.
+func historyOf[K comparable, T any](all map[K]*history[T], key K) *history[T] {
+	h := all[key]
+	if h == nil {
+		h = &history[T]{versions: make([]version[T], 1)}
+		all[key] = h
+	}
+	return h
+}

@@ -5,11 +5,17 @@ import "github.com/roclens/roclens/probe"
 // The causes of loss, as users read them. Each names what its count counts.
 const (
 	lossUnfinished  = "kernels or copies that had not finished when their process ended"
+	lossRunning     = "kernels or copies that were still running when the recording ended"
+	lossDeepRanges  = "launches that some of their ranges do not own, because too many were open"
+	lossFrames      = "stacks, because the trace has no room for more frames"
+	lossNoRoom      = "milliseconds of the span that --last asked for, which did not fit in --last-size"
+	lossDriver      = "messages of the driver that were cut or dropped"
+	lossScratch     = "processes' scratch allocations, which this ROCm is too old to report"
 	lossAbandoned   = "kernels or copies whose queue or signal was destroyed before they finished"
 	lossUntimed     = "kernels or copies without times, because no signal could be had for them"
 	lossStamps      = "kernels or copies for which the runtime gave no valid times"
 	lossKernelName  = "kernels without a name, because their code was not loaded through HSA"
-	lossCopySize    = "copies shown only as kernels, because this HIP release's copy kernel is unknown"
+	lossCopySize    = "copies or fills shown as kernels, because this HIP release's kernel for them is unknown"
 	lossNoHSA       = "HIP launches without their kernels, because the probe could not follow HSA"
 	lossOpenRanges  = "ranges without an end, because too many were open at once"
 	lossDropped     = "records that the probe had no buffer for"
@@ -23,4 +29,6 @@ var gapLosses = [probe.GapKinds]string{
 	probe.GapBypassedQueue: "queues that were not traced, because the program fills them without HSA's functions",
 	probe.GapTable:         "HSA runtimes that were left alone, because their function tables are of an unknown version",
 	probe.GapBatchCopy:     "batches of copies, which the probe cannot read",
+	probe.GapDriver:        "GPUs whose driver would not report page migration and queue eviction",
+	probe.GapOpenmp:        "OpenMP runtimes that reported few or no regions: they lack the callbacks, or the program has its own tool",
 }

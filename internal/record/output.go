@@ -2,13 +2,10 @@ package record
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/roclens/roclens/internal/analysis"
 	"github.com/roclens/roclens/internal/boottime"
-	"github.com/roclens/roclens/internal/symbol"
-	"github.com/roclens/roclens/probe"
 	"github.com/roclens/roclens/trace"
 )
 
@@ -20,11 +17,13 @@ const (
 	clockTolerance = int64(10 * time.Millisecond)
 )
 
-// output is what all processes share: the trace, its summary and the host's clock.
+// A sink takes the events, a batch at a time.
+type sink interface{ Add(*trace.Batch) }
+
+// output is what all processes share: the events on their way to the sinks, their definitions and the host's clock.
 type output struct {
-	store   *store
+	sinks   []sink
 	catalog *trace.Catalog
-	summary *analysis.Source
 	batch   trace.Batch
 
 	clock *hostClock
@@ -32,34 +31,20 @@ type output struct {
 	horizon uint64
 	past    int64 // a time that has been
 
-	hip       []hipFunction
-	hipErrors map[uint32]string
+	wanted    Domains
+	filter    Filter
+	functions []function
+	arguments arguments
+	stacks    stacks
 	kernels   map[trace.Kernel]trace.KernelID
 	texts     texts
 	losses    map[string]int64
+	sawPause  bool
 }
 
-type hipFunction struct {
-	name     string
-	launches int64 // 1 if it launches a kernel
-	recounts bool  // it returns an earlier call's error
-}
-
-func newOutput(store *store, summary *analysis.Summary, path string, clock *hostClock) *output {
-	o := &output{store: store, catalog: &store.writer.Catalog, summary: summary.AddSource(path, &store.writer.Catalog), clock: clock,
-		hipErrors: map[uint32]string{}, kernels: map[trace.Kernel]trace.KernelID{}, losses: map[string]int64{}}
-	for _, s := range probe.HIPFunctions() {
-		name := s
-		if strings.HasPrefix(s, "_Z") {
-			name = symbol.Function(s)
-		}
-		f := hipFunction{name: name, recounts: strings.HasSuffix(name, "LastError")}
-		if strings.Contains(name, "Launch") && strings.Contains(name, "Kernel") {
-			f.launches = 1
-		}
-		o.hip = append(o.hip, f)
-	}
-	return o
+func newOutput(run trace.Run, wanted Domains, filter Filter, clock *hostClock) *output {
+	return &output{catalog: &trace.Catalog{Run: run}, clock: clock, wanted: wanted, filter: filter, functions: newFunctions(filter),
+		kernels: map[trace.Kernel]trace.KernelID{}, losses: map[string]int64{}}
 }
 
 // next adds an element and returns it. The caller must set all its fields.
@@ -93,18 +78,6 @@ func (o *output) inTheFuture(ns int64) bool {
 	return ns > o.past
 }
 
-// hipError returns "" for results that are answers: "not ready", and an earlier call's error.
-func (o *output) hipError(f *hipFunction, code uint32) string {
-	const notReady = 600
-	if f.recounts || code == notReady {
-		return ""
-	}
-	if o.hipErrors[code] == "" {
-		o.hipErrors[code] = probe.HIPError(int(code))
-	}
-	return o.hipErrors[code]
-}
-
 func (o *output) kernelID(k trace.Kernel) trace.KernelID {
 	if o.kernels[k] == 0 {
 		o.kernels[k] = trace.KernelID(appendID(&o.catalog.Kernels, k))
@@ -132,7 +105,7 @@ func (o *output) lose(cause string, count int64) {
 }
 
 func (o *output) flushIfFull() {
-	if o.batch.Len() >= batchEvents || o.texts.bytes >= batchTextBytes {
+	if o.batch.Len() >= batchEvents || o.texts.bytes >= batchTextBytes || o.arguments.bytes >= batchTextBytes {
 		o.flush()
 	}
 }
@@ -140,7 +113,7 @@ func (o *output) flushIfFull() {
 // note adds a text to the trace and the summary, once. There is room for a few.
 func (o *output) note(text string) {
 	const most = 16
-	if n := (trace.Note{Text: text}); len(o.catalog.Notes) < most && !slices.Contains(o.catalog.Notes, n) {
+	if n := (trace.Note{Text: text}); text != "" && len(o.catalog.Notes) < most && !slices.Contains(o.catalog.Notes, n) {
 		o.catalog.Notes = append(o.catalog.Notes, n)
 	}
 }
@@ -148,9 +121,11 @@ func (o *output) note(text string) {
 func (o *output) flush() {
 	o.batch.Losses = analysis.LossList(o.losses)
 	clear(o.losses)
-	o.summary.Add(&o.batch)
-	o.store.write(&o.batch)
+	for _, s := range o.sinks {
+		s.Add(&o.batch)
+	}
 	o.batch.Reset()
+	o.arguments.bytes = 0
 	if o.texts.bytes >= batchTextBytes {
 		o.texts.reset()
 	}

@@ -3,9 +3,8 @@ package record
 import (
 	"bytes"
 	"fmt"
-	"path/filepath"
-	"slices"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -18,29 +17,33 @@ import (
 // A process turns the records of one program image into events.
 type process struct {
 	*output
-	pid     int
-	id      trace.ProcessID
-	control *ring
-	threads []*threadRing
-	ended   bool
+	pid             int
+	id              trace.ProcessID
+	control         *ring
+	threads         []*threadRing
+	ended, replaced bool // the second by exec
 
-	known     []knownThread // by serial, from 1
-	libraries []string
-	gpus      map[uint32]*gpu
-	kernels   map[uint64]*history[kernel]
-	streams   map[streamKey]*history[int64]
-	// The last stream's number, and how many HIP calls should have launched a kernel.
-	lastStream, launches int64
+	known   []*knownThread // by serial, from 1
+	gpus    map[uint32]*gpu
+	kernels map[uint64]*history[kernel]
+	// How many HIP calls should have launched a kernel.
+	launches int64
 
-	overlaps overlaps
-	flights  flights
+	libraries  libraries
+	handles    handles
+	overlaps   overlaps
+	flights    flights
+	memory     memory
+	activities activities
+	choices    kernelChoices
 }
 
 // Threads and kernels enter the trace only when an event refers to them.
 type (
 	knownThread struct {
 		trace.Thread
-		id trace.ThreadID
+		id       trace.ThreadID
+		contexts contexts
 	}
 	kernel struct {
 		trace.Kernel
@@ -53,17 +56,19 @@ type gpu struct {
 	clock clock
 }
 
-// A streamKey is a handle. The per-thread default stream also needs its thread.
-type streamKey struct{ handle, thread uint64 }
-
 func newProcess(out *output, control *ring) *process {
 	p := &process{output: out, control: control, pid: int(int32(control.shared.PID)), gpus: map[uint32]*gpu{},
-		kernels: map[uint64]*history[kernel]{}, streams: map[streamKey]*history[int64]{}}
-	p.overlaps.open = map[uint64]openRange{}
+		kernels: map[uint64]*history[kernel]{}, libraries: newLibraries(), handles: newHandles(), memory: newMemory(), activities: newActivities()}
+	p.overlaps.open = map[uint64]*overlap{}
 	return p
 }
 
 func (p *process) alive() bool { return p.pid > 0 && unix.Kill(p.pid, 0) != unix.ESRCH }
+
+// crashed reports whether a process that had a GPU ended without running its exit handlers.
+func (p *process) crashed() bool {
+	return len(p.gpus) > 0 && !p.replaced && atomic.LoadUint32(&p.control.shared.Exiting) == 0
+}
 
 // drain reads all that the process has written so far.
 func (p *process) drain() {
@@ -73,15 +78,18 @@ func (p *process) drain() {
 		p.look(t.ring)
 	}
 	for p.look(p.control); !p.control.drained(); {
-		if r, ok := p.control.next(); !ok || !p.define(r) {
+		if r, ok := p.control.next(); !ok || !p.timely(r) || !p.define(r) {
 			p.control.skip()
 			p.lose(lossOverwritten, 1)
 		}
 	}
 	p.control.release()
+	p.flushIfFull()
 	for _, t := range p.threads {
 		t.drain()
 	}
+	p.launchWaiting()
+	p.useEvents()
 	p.overlaps.earlyStops.age()
 	p.flights.earlyEnds.age()
 }
@@ -92,17 +100,28 @@ func (p *process) look(r *ring) {
 	}
 }
 
+// addOpen writes all that has begun and not ended. The process may go on afterwards.
+func (p *process) addOpen() (inFlight int64) {
+	for _, t := range p.threads {
+		t.addOpen()
+	}
+	for _, r := range p.overlaps.open {
+		p.addRange(&r.openRange, 0, trace.Overlap)
+	}
+	p.addHeldMemory()
+	p.addOpenPause()
+	return p.addOpenFlights()
+}
+
 // finish writes what was still open when the process ended.
 func (p *process) finish() {
-	for _, t := range p.threads {
-		t.finish()
-	}
-	p.finishOverlaps()
-	p.finishFlights()
+	p.launchWaiting()
+	p.finishDriver()
+	p.lose(lossUnfinished, p.addOpen())
 	if len(p.gpus) == 0 {
 		p.lose(lossNoHSA, p.launches)
 	}
-	for _, finding := range doctor.MixedInstallations(p.libraries) {
+	for _, finding := range doctor.MixedInstallations(p.libraries.runtimes) {
 		p.note(finding.String())
 	}
 }
@@ -119,7 +138,7 @@ func (p *process) define(r record) bool {
 		if int(v.Serial) != len(p.known)+1 {
 			return false
 		}
-		p.known = append(p.known, knownThread{Thread: trace.Thread{Process: p.id, TID: int64(v.TID), Name: string(r.text())}})
+		p.known = append(p.known, &knownThread{Thread: trace.Thread{Process: p.id, TID: int64(v.TID), Name: string(r.text())}})
 	case probe.RecordGPU:
 		p.defineGPU(r.Value, *(*probe.GPURecord)(r.at))
 	case probe.RecordClock:
@@ -128,36 +147,38 @@ func (p *process) define(r record) bool {
 		}
 	case probe.RecordKernel:
 		p.defineKernel((*probe.KernelRecord)(r.at), string(r.text()))
-	case probe.RecordStreamEnd:
-		v := (*probe.StreamEndRecord)(r.at)
-		p.streamHistory(streamKey{handle: v.Stream}).set(v.Time, p.horizon, 0)
+	case probe.RecordHandleEnd:
+		p.endHandle(*(*probe.HandleEndRecord)(r.at))
+	case probe.RecordRangeStop:
+		v := (*probe.RangeRecord)(r.at)
+		p.stopOverlap(v.ID, p.hostTime(v.Time))
+	case probe.RecordPause:
+		p.pause(r.Value != 0, p.hostTime((*probe.MarkerRecord)(r.at).Time))
+	case probe.RecordMemory:
+		return p.changeMemory(*(*probe.MemoryRecord)(r.at))
+	case probe.RecordSync:
+		p.handles.uses = append(p.handles.uses, *(*probe.SyncRecord)(r.at))
+	case probe.RecordActivity:
+		return p.activity(*(*probe.ActivityRecord)(r.at), string(r.text()))
+	case probe.RecordDriver:
+		p.hearDriver(*(*probe.DriverRecord)(r.at), r.text())
 	case probe.RecordGap:
 		if r.Value >= probe.GapKinds {
 			return false
 		}
-		p.lose(gapLosses[r.Value], 1)
+		if r.Value == probe.GapScratch {
+			p.activities.scratchUntold = true
+		} else {
+			p.lose(gapLosses[r.Value], 1)
+		}
 	case probe.RecordLibrary:
-		p.defineLibrary(string(r.text()))
+		p.defineLibrary(*(*probe.LibraryRecord)(r.at), string(r.text()))
 	case probe.RecordFault:
 		p.note(fmt.Sprintf("GPU %d had a memory fault at address %#x.", p.catalog.GPU(p.gpuAt(r.Value)).Number, (*probe.FaultRecord)(r.at).Address))
 	default:
 		return false
 	}
 	return true
-}
-
-func (p *process) defineLibrary(path string) {
-	if !doctor.IsRuntimeLibrary(path) {
-		return
-	}
-	// The file's own name has its version. A relative path is from the program's folder, not ours.
-	if resolved, err := filepath.EvalSymlinks(path); err == nil && filepath.IsAbs(path) {
-		path = resolved
-	}
-	if !slices.Contains(p.libraries, path) {
-		p.libraries = append(p.libraries, path)
-		p.catalog.Libraries = append(p.catalog.Libraries, trace.Library{Process: p.id, Path: path})
-	}
 }
 
 func cString(b []byte) string {
@@ -204,41 +225,20 @@ func (p *process) kernelAt(address, time uint64) trace.KernelID {
 	return k.id
 }
 
+func (p *process) knownThread(serial uint64) *knownThread {
+	if serial-1 >= uint64(len(p.known)) {
+		return nil
+	}
+	return p.known[serial-1]
+}
+
 func (p *process) threadID(serial uint64) trace.ThreadID {
-	if serial == 0 || serial > uint64(len(p.known)) {
+	t := p.knownThread(serial)
+	if t == nil {
 		return 0
 	}
-	t := &p.known[serial-1]
 	if t.id == 0 {
 		t.id = trace.ThreadID(appendID(&p.catalog.Threads, t.Thread))
 	}
 	return t.id
-}
-
-func (p *process) streamHistory(key streamKey) *history[int64] {
-	h := p.streams[key]
-	if h == nil {
-		h = &history[int64]{versions: make([]version[int64], 1)}
-		p.streams[key] = h
-	}
-	return h
-}
-
-// streamOf numbers a process's streams from 1, as they first carry work.
-func (p *process) streamOf(work *probe.Work) int64 {
-	key := streamKey{handle: work.Origin.Call & (1<<probe.FunctionShift - 1)}
-	switch {
-	case work.Origin.Call == 0 || key.handle == probe.StreamUnknown:
-		return trace.NoStream
-	case key.handle <= probe.StreamLegacy:
-		return 0
-	case key.handle == probe.StreamPerThread:
-		key.thread = work.Origin.Caller >> probe.SerialShift
-	}
-	number := p.streamHistory(key).at(work.Time)
-	if *number == 0 {
-		p.lastStream++
-		*number = p.lastStream
-	}
-	return *number
 }

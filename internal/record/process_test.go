@@ -14,7 +14,8 @@ import (
 // A rig is a process with two thread rings in plain memory, and clocks that count nanoseconds.
 type rig struct {
 	*process
-	a, b *ring
+	a, b  *ring
+	store *store
 }
 
 func put[T any](r *ring, kind uint16, value uint32, body T, text string) {
@@ -39,8 +40,9 @@ func newRig() rig {
 	for i := range rings {
 		rings[i] = newRing(uint32(i), make([]byte, probe.BlockBytes))
 	}
-	store, _ := newStore(&disk{room: 1 << 30}, trace.Run{})
-	p := newProcess(newOutput(store, analysis.NewLiveSummary(), "", clock), rings[0])
+	p := newProcess(newOutput(trace.Run{}, allDomains, Filter{}, clock), rings[0])
+	store, _ := newStore(&disk{room: 1 << 30}, trace.Run{}, p.catalog)
+	p.sinks = []sink{store, analysis.NewLiveSummary().AddSource("", p.catalog)}
 	for i, r := range rings[1:] {
 		p.threads = append(p.threads, &threadRing{ring: r, p: p})
 		put(p.control, probe.RecordThread, 0, probe.ThreadRecord{Serial: uint32(i + 1)}, "")
@@ -50,7 +52,7 @@ func newRig() rig {
 	put(p.control, probe.RecordClock, testGPU, probe.ClockRecord{Ticks: 1, NS: 1}, "")
 	put(p.control, probe.RecordClock, testGPU, probe.ClockRecord{Ticks: 1e9, NS: 1e9}, "")
 	put(p.control, probe.RecordKernel, 0, probe.KernelRecord{Address: 64, Time: 1}, "first.kd")
-	return rig{p, rings[1], rings[2]}
+	return rig{p, rings[1], rings[2], store}
 }
 
 func launch(r *ring, ticket, time uint64) {
@@ -64,7 +66,7 @@ func end(r *ring, ticket, start, end uint64) {
 func TestEndsMayBeReadFirstOrTwice(t *testing.T) {
 	r := newRig()
 	end(r.a, 7, 200, 300)
-	put(r.a, probe.RecordRangeStop, 0, probe.RangeRecord{ID: 5, Time: 90}, "")
+	put(r.control, probe.RecordRangeStop, 0, probe.RangeRecord{ID: 5, Time: 90}, "")
 	r.drain()
 	launch(r.b, 7, 100)
 	end(r.b, 7, 200, 300)
@@ -135,7 +137,7 @@ func FuzzRings(f *testing.F) {
 	put(seed.a, probe.RecordPop, 0, probe.MarkerRecord{Time: 30}, "")
 	put(seed.a, probe.RecordBlit, 0, probe.BlitRecord{}, "")
 	launch(seed.a, 1, 100)
-	put(seed.a, probe.RecordCopy, 0, probe.CopyRecord{Bytes: 8, Source: testGPU}, "")
+	put(seed.a, probe.RecordCopy, 0, probe.CopyRecord{Bytes: 8, Source: probe.Place{GPU: testGPU}}, "")
 	end(seed.a, 1, 110, 120)
 	written := func(r *ring) []byte { return r.memory[probe.PageBytes:][:r.shared.Head] }
 	f.Add(written(seed.control)[32:], written(seed.a), uint32(2))

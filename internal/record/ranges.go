@@ -1,6 +1,8 @@
 package record
 
 import (
+	"slices"
+
 	"github.com/roclens/roclens/probe"
 	"github.com/roclens/roclens/trace"
 )
@@ -9,79 +11,147 @@ import (
 // closes them. It holds for each thread's nesting, and for a process's overlapping ranges.
 const maxOpenRanges = 1 << 18
 
+// An openRange without a start stands for as many unrecorded ones as it has bytes.
 type openRange struct {
 	start  int64
 	thread trace.ThreadID
 	name   string
+	bytes  int64
+	scope  uint32
+	marker uint32
+}
+
+// A nesting is one of a thread's stacks of ranges.
+type nesting struct {
+	open    []openRange
+	tooDeep uint64 // pushes past maxOpenRanges that are not popped yet
 }
 
 func (t *threadRing) open(r record) openRange {
-	return openRange{t.p.hostTime((*probe.MarkerRecord)(r.at).Time), t.thread(), t.p.texts.intern(r.text())}
+	return openRange{start: t.p.hostTime((*probe.MarkerRecord)(r.at).Time), thread: t.thread(), name: t.p.texts.intern(r.text())}
 }
 
-func (o *output) addRange(r openRange, end int64, kind trace.RangeKind) {
+func (o *output) addRange(r *openRange, end int64, kind trace.RangeKind) {
 	added := next(&o.batch.Ranges)
 	added.Start, added.End, added.Thread, added.Name, added.Kind = r.start, end, r.thread, r.name, kind
+	added.Marker, added.Bytes = trace.Marker(r.marker), r.bytes
 }
 
-func (t *threadRing) push(r record) {
-	if len(t.nested) < maxOpenRanges {
-		t.nested = append(t.nested, t.open(r))
-		return
+func (t *threadRing) push(r openRange) {
+	if n := &t.nestings[r.marker]; len(n.open) < maxOpenRanges {
+		n.open = append(n.open, r)
+	} else {
+		n.tooDeep++
+		t.p.giveUpOn(&r, trace.Nested)
 	}
-	t.tooDeep++
-	t.p.giveUpOn(t.open(r), trace.Nested)
+}
+
+func (t *threadRing) skipped(marker uint32, count uint64) bool {
+	if marker >= probe.Markers || int64(count) <= 0 {
+		return false
+	}
+	if n := &t.nestings[marker]; len(n.open) < maxOpenRanges {
+		n.open = append(n.open, openRange{bytes: int64(count)})
+	} else {
+		n.tooDeep += count
+	}
+	return true
 }
 
 // pop ignores a pop with nothing pushed, as ROCTx does.
-func (t *threadRing) pop(r record) {
-	if t.tooDeep > 0 {
-		t.tooDeep--
-	} else if last := len(t.nested) - 1; last >= 0 {
-		t.p.addRange(t.nested[last], t.p.hostTime((*probe.MarkerRecord)(r.at).Time), trace.Nested)
-		t.nested = t.nested[:last]
+func (t *threadRing) pop(marker, scope uint32, end int64) {
+	n := &t.nestings[marker]
+	if n.tooDeep > 0 {
+		n.tooDeep--
+		return
+	}
+	// OpenMP runtimes report no end for some constructs of GCC's. Those end with the one around them.
+	const mostUnended = 8
+	ended := len(n.open) - 1
+	for marker == probe.MarkerOpenmp && ended >= 0 && n.open[ended].start != 0 && n.open[ended].scope != scope {
+		if ended--; len(n.open)-ended > mostUnended {
+			return
+		}
+	}
+	for ended >= 0 && len(n.open) > ended {
+		r := &n.open[len(n.open)-1]
+		if r.start == 0 && r.bytes > 1 {
+			r.bytes--
+			return
+		}
+		if r.scope == probe.ScopeInstant {
+			t.p.addRange(r, r.start, trace.Mark)
+		} else if r.start != 0 {
+			t.p.addRange(r, end, trace.Nested)
+		}
+		n.open = n.open[:len(n.open)-1]
 	}
 }
 
-func (o *output) giveUpOn(r openRange, kind trace.RangeKind) {
+func (o *output) giveUpOn(r *openRange, kind trace.RangeKind) {
 	o.addRange(r, 0, kind)
 	o.lose(lossOpenRanges, 1)
 }
 
-func (t *threadRing) finishRanges() {
-	for _, r := range t.nested {
-		t.p.addRange(r, 0, trace.Nested)
+func (t *threadRing) addOpenRanges() {
+	for _, n := range t.nestings {
+		for i := range n.open {
+			if n.open[i].start != 0 {
+				t.p.addRange(&n.open[i], 0, trace.Nested)
+			}
+		}
 	}
-	t.nested, t.tooDeep = nil, 0
 }
 
-// overlaps pairs starts and stops, which may be on different threads' rings.
+func (t *threadRing) dropRanges() {
+	t.addOpenRanges()
+	t.nestings, t.started = [probe.Markers]nesting{}, nil
+}
+
+// overlaps pairs the starts on threads' rings with the stops on the control ring.
 type overlaps struct {
-	open       map[uint64]openRange
+	open       map[uint64]*overlap
 	earlyStops early[int64]
 }
 
-func (p *process) startOverlap(id uint64, r openRange) {
-	if end, stopped := p.overlaps.earlyStops.take(id); stopped {
-		p.addRange(r, end, trace.Overlap)
-	} else if _, taken := p.overlaps.open[id]; taken || len(p.overlaps.open) == maxOpenRanges {
-		p.giveUpOn(r, trace.Overlap)
-	} else {
-		p.overlaps.open[id] = r
+type overlap struct {
+	openRange
+	end int64
+}
+
+func (o *overlap) endedBy(time int64) bool { return o.end != 0 && o.end <= time }
+
+func (t *threadRing) startOverlap(id uint64, r openRange) {
+	p, o := t.p, &overlap{openRange: r}
+	if id>>probe.SectionBit != 0 {
+		o.marker = probe.MarkerKokkos
 	}
+	if end, stopped := p.overlaps.earlyStops.take(id); stopped {
+		o.end = end
+		p.addRange(&o.openRange, end, trace.Overlap)
+	} else if p.overlaps.open[id] != nil || len(p.overlaps.open) == maxOpenRanges {
+		p.giveUpOn(&o.openRange, trace.Overlap)
+		return
+	} else {
+		p.overlaps.open[id] = o
+	}
+	if len(t.started) == cap(t.started) {
+		t.forgetStopped(r.start)
+		t.started = slices.Grow(t.started, len(t.started))
+	}
+	t.started = append(t.started, o)
+}
+
+func (t *threadRing) forgetStopped(time int64) {
+	t.started = slices.DeleteFunc(t.started, func(o *overlap) bool { return o.endedBy(time) })
 }
 
 func (p *process) stopOverlap(id uint64, end int64) {
-	if r, started := p.overlaps.open[id]; started {
+	if o := p.overlaps.open[id]; o != nil {
 		delete(p.overlaps.open, id)
-		p.addRange(r, end, trace.Overlap)
+		o.end = end
+		p.addRange(&o.openRange, end, trace.Overlap)
 	} else {
 		p.overlaps.earlyStops.put(id, end)
-	}
-}
-
-func (p *process) finishOverlaps() {
-	for _, r := range p.overlaps.open {
-		p.addRange(r, 0, trace.Overlap)
 	}
 }

@@ -54,26 +54,38 @@ type record struct {
 }
 
 var recordBytes = [256]uintptr{
-	probe.RecordProcess:    unsafe.Sizeof(probe.ProcessRecord{}),
-	probe.RecordThread:     unsafe.Sizeof(probe.ThreadRecord{}),
-	probe.RecordGPU:        unsafe.Sizeof(probe.GPURecord{}),
-	probe.RecordClock:      unsafe.Sizeof(probe.ClockRecord{}),
-	probe.RecordKernel:     unsafe.Sizeof(probe.KernelRecord{}),
-	probe.RecordStreamEnd:  unsafe.Sizeof(probe.StreamEndRecord{}),
-	probe.RecordGap:        unsafe.Sizeof(probe.Head{}),
-	probe.RecordLibrary:    unsafe.Sizeof(probe.Head{}),
-	probe.RecordFault:      unsafe.Sizeof(probe.FaultRecord{}),
-	probe.RecordRingTaken:  unsafe.Sizeof(probe.Head{}),
-	probe.RecordCall:       unsafe.Sizeof(probe.CallRecord{}),
-	probe.RecordPush:       unsafe.Sizeof(probe.MarkerRecord{}),
-	probe.RecordPop:        unsafe.Sizeof(probe.MarkerRecord{}),
-	probe.RecordMark:       unsafe.Sizeof(probe.MarkerRecord{}),
-	probe.RecordRangeStart: unsafe.Sizeof(probe.RangeRecord{}),
-	probe.RecordRangeStop:  unsafe.Sizeof(probe.RangeRecord{}),
-	probe.RecordDispatch:   unsafe.Sizeof(probe.DispatchRecord{}),
-	probe.RecordBlit:       unsafe.Sizeof(probe.BlitRecord{}),
-	probe.RecordCopy:       unsafe.Sizeof(probe.CopyRecord{}),
-	probe.RecordDone:       unsafe.Sizeof(probe.DoneRecord{}),
+	probe.RecordProcess:           unsafe.Sizeof(probe.ProcessRecord{}),
+	probe.RecordThread:            unsafe.Sizeof(probe.ThreadRecord{}),
+	probe.RecordGPU:               unsafe.Sizeof(probe.GPURecord{}),
+	probe.RecordClock:             unsafe.Sizeof(probe.ClockRecord{}),
+	probe.RecordKernel:            unsafe.Sizeof(probe.KernelRecord{}),
+	probe.RecordHandleEnd:         unsafe.Sizeof(probe.HandleEndRecord{}),
+	probe.RecordGap:               unsafe.Sizeof(probe.Head{}),
+	probe.RecordLibrary:           unsafe.Sizeof(probe.LibraryRecord{}),
+	probe.RecordFault:             unsafe.Sizeof(probe.FaultRecord{}),
+	probe.RecordPause:             unsafe.Sizeof(probe.MarkerRecord{}),
+	probe.RecordMemory:            unsafe.Sizeof(probe.MemoryRecord{}),
+	probe.RecordSync:              unsafe.Sizeof(probe.SyncRecord{}),
+	probe.RecordActivity:          unsafe.Sizeof(probe.ActivityRecord{}),
+	probe.RecordDriver:            unsafe.Sizeof(probe.DriverRecord{}),
+	probe.RecordCallWithArguments: unsafe.Sizeof(probe.CallWithArguments{}),
+	probe.RecordCollective:        unsafe.Sizeof(probe.CollectiveRecord{}),
+	probe.RecordScope:             unsafe.Sizeof(probe.ScopeRecord{}),
+	probe.RecordScopeEnd:          unsafe.Sizeof(probe.ScopeRecord{}),
+	probe.RecordSkipped:           unsafe.Sizeof(probe.SkippedRecord{}),
+	probe.RecordContext:           unsafe.Sizeof(probe.ContextRecord{}),
+	probe.RecordTransfer:          unsafe.Sizeof(probe.TransferRecord{}),
+	probe.RecordRingTaken:         unsafe.Sizeof(probe.Head{}),
+	probe.RecordCall:              unsafe.Sizeof(probe.CallRecord{}),
+	probe.RecordPush:              unsafe.Sizeof(probe.MarkerRecord{}),
+	probe.RecordPop:               unsafe.Sizeof(probe.MarkerRecord{}),
+	probe.RecordMark:              unsafe.Sizeof(probe.MarkerRecord{}),
+	probe.RecordRangeStart:        unsafe.Sizeof(probe.RangeRecord{}),
+	probe.RecordRangeStop:         unsafe.Sizeof(probe.RangeRecord{}),
+	probe.RecordDispatch:          unsafe.Sizeof(probe.DispatchRecord{}),
+	probe.RecordBlit:              unsafe.Sizeof(probe.BlitRecord{}),
+	probe.RecordCopy:              unsafe.Sizeof(probe.CopyRecord{}),
+	probe.RecordDone:              unsafe.Sizeof(probe.DoneRecord{}),
 }
 
 // next returns the next record up to where look saw the writer, which must be
@@ -101,6 +113,33 @@ func (r *ring) release() {
 }
 
 func (r *ring) drained() bool { return r.tail == r.head }
+
+// words returns all that is behind the record's struct. It is still the ring's memory.
+func (r record) words() []uint64 {
+	start := recordBytes[r.Kind]
+	return unsafe.Slice((*uint64)(unsafe.Add(r.at, start)), (uintptr(r.size)-start)/8)
+}
+
+// timeOffsets says where records have the time at which they were made.
+var timeOffsets = [256]uintptr{
+	probe.RecordCall: firstField, probe.RecordCallWithArguments: firstField,
+	probe.RecordPush: firstField, probe.RecordPop: firstField, probe.RecordMark: firstField,
+	probe.RecordRangeStart: firstField, probe.RecordRangeStop: firstField, probe.RecordScope: firstField, probe.RecordScopeEnd: firstField,
+	probe.RecordContext: firstField, probe.RecordPause: firstField, probe.RecordActivity: firstField,
+	probe.RecordDispatch: workTime, probe.RecordCopy: workTime, probe.RecordTransfer: workTime,
+	probe.RecordMemory: workTime, probe.RecordSync: workTime,
+}
+
+const (
+	firstField = unsafe.Sizeof(probe.Head{})
+	workTime   = firstField + unsafe.Offsetof(probe.Work{}.Time)
+)
+
+// timely reports whether the record's time, if it has one, lies within the recording.
+func (o *output) timely(r record) bool {
+	offset := timeOffsets[r.Kind]
+	return offset == 0 || o.plausible(*(*uint64)(unsafe.Add(r.at, offset)))
+}
 
 // text returns the text behind the record's struct. It is still the ring's memory.
 func (r record) text() []byte {

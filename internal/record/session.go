@@ -14,11 +14,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/roclens/roclens/internal/remote"
 	"github.com/roclens/roclens/probe"
 )
 
 const (
 	sessionVariable = "ROCLENS_SESSION"
+	kokkosVariable  = "KOKKOS_TOOLS_LIBS"
 	// Each process takes a block, and so does each of its threads that is alive at once.
 	maxBlocks = 1 << 22
 )
@@ -33,7 +35,7 @@ type session struct {
 	closing              chan struct{}
 }
 
-func newSession(usesTSC bool) (*session, error) {
+func newSession(usesTSC bool, settings probe.Settings) (*session, error) {
 	var limit unix.Rlimit // ulimit -f applies to memory files too
 	if err := unix.Getrlimit(unix.RLIMIT_FSIZE, &limit); err != nil {
 		return nil, err
@@ -42,8 +44,11 @@ func newSession(usesTSC bool) (*session, error) {
 	if s.blockLimit < 4 {
 		return nil, fmt.Errorf("the file size limit (ulimit -f) of %d bytes leaves no room for the probe's buffers", limit.Cur)
 	}
-	var err error
-	if s.library, err = memoryFile("roclens-probe", probe.Library, int64(len(probe.Library))); err != nil {
+	library, err := probe.Library(settings)
+	if err != nil {
+		return nil, err
+	}
+	if s.library, err = memoryFile(remote.ProbeName, library, int64(len(library))); err != nil {
 		return nil, err
 	}
 	if s.memory, err = memoryFile("roclens-rings", nil, blockOffset(s.blockLimit)); err != nil {
@@ -119,7 +124,7 @@ func pathOf(f *os.File) string {
 }
 
 // environment adds the probe to a program's environment, and keeps the user's own settings.
-func (s *session) environment(env []string) []string {
+func (s *session) environment(env []string, wanted Domains) []string {
 	add := func(name, before, separator, after string) {
 		parts := []string{before, "", after}
 		env = slices.DeleteFunc(env, func(setting string) bool {
@@ -136,6 +141,9 @@ func (s *session) environment(env []string) []string {
 	add("HSA_TOOLS_LIB", pathOf(s.library), " ", "") // ROCm 5.2 does not look for preloaded tools
 	// AddressSanitizer would otherwise stop a program that has any preload.
 	add("ASAN_OPTIONS", "verify_asan_link_order=0", ":", "")
+	if wanted&probe.DomainKokkos != 0 {
+		add(kokkosVariable, pathOf(s.library), "", "")
+	}
 	// rocprofiler-sdk must not move a queue's write index behind our back; it then uses the runtime's interception.
 	if _, set := os.LookupEnv("ROCPROFILER_QUEUE_INTERPOSITION"); !set {
 		env = append(env, "ROCPROFILER_QUEUE_INTERPOSITION=0")

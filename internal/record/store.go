@@ -18,8 +18,9 @@ type seekFile interface {
 // the program is not held up and the summary is whole. The trace then ends with
 // a count of what it lacks, in the place of its last few events.
 type store struct {
-	writer *trace.Writer
-	file   seekFile
+	writer  *trace.Writer
+	file    seekFile
+	catalog *trace.Catalog // shared with other stores
 
 	now mark
 	// The latest places where the file was whole: safe has room for the ending before recent.
@@ -32,10 +33,10 @@ type mark struct{ bytes, events, losses int64 }
 
 const endingRoom = 4096
 
-func newStore(file seekFile, run trace.Run) (*store, error) {
-	s := &store{file: file}
+func newStore(file seekFile, run trace.Run, catalog *trace.Catalog) (*store, error) {
+	s := &store{file: file, catalog: catalog}
 	s.writer = trace.NewWriter(s, run)
-	s.write(&trace.Batch{})
+	s.Add(&trace.Batch{})
 	s.safe, s.recent = s.now, s.now
 	return s, s.err
 }
@@ -47,11 +48,17 @@ func (s *store) Write(data []byte) (int, error) {
 	return n, err
 }
 
-func (s *store) write(batch *trace.Batch) {
-	s.err = s.writer.Write(batch)
-	s.now.events += int64(batch.Len() - len(batch.Losses))
-	s.now.losses += int64(len(batch.Losses))
-	s.losses = append(s.losses, batch.Losses...)
+// Add writes a batch.
+func (s *store) Add(batch *trace.Batch) {
+	s.writer.Catalog = *s.catalog
+	s.wrote(batch.Len()-len(batch.Losses), batch.Losses, s.writer.Write(batch))
+}
+
+func (s *store) wrote(events int, losses []trace.Loss, err error) {
+	s.err = err
+	s.now.events += int64(events)
+	s.now.losses += int64(len(losses))
+	s.losses = append(s.losses, losses...)
 	if s.err == nil && s.now.bytes-s.recent.bytes >= endingRoom {
 		s.losses = slices.Delete(s.losses, 0, int(s.recent.losses-s.safe.losses))
 		s.safe, s.recent = s.recent, s.now
@@ -60,6 +67,7 @@ func (s *store) write(batch *trace.Batch) {
 
 // close returns the first write error, and then how many events the file lacks.
 func (s *store) close(ending trace.Ending) (unwritten int64, err error) {
+	s.writer.Catalog = *s.catalog
 	if s.err = s.writer.Close(ending); s.err == nil {
 		return 0, nil
 	}

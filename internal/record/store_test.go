@@ -38,7 +38,7 @@ func (d *disk) Truncate(size int64) error {
 func TestKeptAndLostAddUpOnAFullDisk(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		file := &disk{room: rapid.IntRange(1000, 40000).Draw(t, "room")}
-		s, _ := newStore(file, trace.Run{})
+		s, _ := newStore(file, trace.Run{}, &trace.Catalog{})
 		var made, batches int64
 		for _, size := range rapid.SliceOfN(rapid.IntRange(0, 2000), 1, 30).Draw(t, "batches") {
 			batch := trace.Batch{Losses: []trace.Loss{{Cause: lossStamps, Count: 1}}}
@@ -47,7 +47,7 @@ func TestKeptAndLostAddUpOnAFullDisk(t *testing.T) {
 				batch.Calls = append(batch.Calls, trace.Call{Start: made * made * made % 999983, End: 1})
 			}
 			batches++
-			s.write(&batch)
+			s.Add(&batch)
 		}
 		unwritten, _ := s.close(trace.Ending{ExitCode: 4})
 

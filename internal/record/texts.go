@@ -5,9 +5,10 @@ import "unsafe"
 // texts makes one string for each distinct text in the rings, so that events
 // with the same name share its memory.
 type texts struct {
-	all    map[string]string
-	recent [256]string // by a hash of a text's two ends, which is much quicker than the map's
-	bytes  int
+	all     map[string]string
+	recent  [256]string // by a hash of a text's two ends, which is much quicker than the map's
+	bytes   int
+	scratch []byte // for building a text to look up
 }
 
 // intern takes a record's text, which has the record's struct before it.

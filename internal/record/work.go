@@ -1,8 +1,6 @@
 package record
 
 import (
-	"cmp"
-
 	"github.com/roclens/roclens/probe"
 	"github.com/roclens/roclens/trace"
 )
@@ -13,23 +11,32 @@ type flights struct {
 	free      []int32
 	byTicket  ticketMap[int32]
 	earlyEnds early[probe.DoneRecord]
+	// Dispatches that were read before their thread's context, from another thread's ring.
+	waiting, waited []waitingDispatch
 }
 
-// A flight is a dispatch, a copy, or a dispatch that copies. There can be
-// hundreds of thousands, so it is kept smaller than the events that it becomes.
+type waitingDispatch struct {
+	probe.DispatchRecord
+	blit blit
+}
+
+// A flight is a kernel or a copy. There can be hundreds of thousands, so it is
+// kept smaller than the event that it becomes.
 type flight struct {
-	submit              int64
-	origin              probe.Origin
-	gpu                 *gpu // whose clock stamps it; only a dispatch has one
-	stream, queue       int32
-	kernel              int32
-	grid                [3]uint32
-	lds, scratch        uint32
-	workgroup           [3]uint16
-	isCopy              bool
-	engine              uint8
-	source, destination int32
-	bytes               uint64
+	submit        int64
+	caller        uint64
+	gpu           *gpu // whose clock stamps it; only a dispatch has one
+	context       *context
+	transfer      *transfer // that it is a part of, if it is a copy
+	bytes         uint64
+	stream, queue int32
+	kernel        int32
+	node          uint32
+	grid          [3]uint32
+	lds, scratch  uint32
+	workgroup     [3]uint16
+	function      uint16 // plus one
+	filteredOut   bool
 }
 
 // add returns a flight to fill in. Building one elsewhere and copying it would stall the processor.
@@ -44,46 +51,84 @@ func (fs *flights) add() (slot int32, f *flight) {
 	return slot, &fs.all[slot]
 }
 
-func (p *process) dispatch(r *probe.DispatchRecord, b *blit) {
+func (t *threadRing) dispatch(r *probe.DispatchRecord) {
+	p, origin := t.p, &r.Work.Origin
+	if origin.Caller>>probe.SerialShift == t.serial {
+		p.dispatch(r, &t.blit, t)
+	} else {
+		p.flights.waiting = append(p.flights.waiting, waitingDispatch{*r, t.blit})
+	}
+	t.blit.pending = false
+}
+
+// launchWaiting ends a round. A context is written before its work, so it is read by the next round at the latest.
+func (p *process) launchWaiting() {
+	fs := &p.flights
+	for i := range fs.waited {
+		p.dispatch(&fs.waited[i].DispatchRecord, &fs.waited[i].blit, nil)
+	}
+	fs.waited = fs.waited[:0]
+	for i := range fs.waiting {
+		if w := &fs.waiting[i]; p.ended || p.contextIsKnown(&w.Work.Origin) {
+			p.dispatch(&w.DispatchRecord, &w.blit, nil)
+		} else {
+			fs.waited = append(fs.waited, *w)
+		}
+	}
+	fs.waiting = fs.waiting[:0]
+}
+
+// dispatch takes the ring of the thread that launched the work, if it was read from there.
+func (p *process) dispatch(r *probe.DispatchRecord, b *blit, launcher *threadRing) {
 	g := p.gpus[r.Head.Value]
 	if g == nil {
 		p.lose(lossOverwritten, 1)
 		return
 	}
-	slot, f := p.flights.add()
+	slot, f := p.newFlight(&r.Work, r.Node)
 	f.gpu, f.queue, f.kernel = g, int32(r.Work.Ticket>>probe.SerialShift), int32(p.kernelAt(r.Kernel, r.Work.Time))
 	f.grid, f.workgroup, f.lds, f.scratch = r.Grid, r.Workgroup, r.LDSBytes, r.ScratchBytes
 	if b.pending {
 		if bytes, known := b.bytes(r); known {
-			p.setCopy(f, bytes, b.Source, b.Destination, trace.KernelEngine)
+			part := probe.CopyRecord{Work: r.Work, Bytes: bytes, Source: b.Source, Destination: b.Destination}
+			if b.Head.Value >= probe.BlitFill {
+				part.Fill = 1
+			}
+			p.joinTransfer(f, &part, trace.KernelEngine, launcher)
 		} else {
 			p.lose(lossCopySize, 1)
 		}
 	}
-	p.launch(&r.Work, slot)
-}
-
-func (p *process) copy(r *probe.CopyRecord) {
-	engine := trace.CopyEngine
-	if r.Head.Value == probe.CopierHost {
-		engine = trace.HostEngine
+	if f.transfer == nil && (f.context.label != "" || p.filter.ofKernels()) {
+		p.chooseKernel(f)
 	}
-	slot, f := p.flights.add()
-	p.setCopy(f, r.Bytes, r.Source, r.Destination, engine)
-	p.launch(&r.Work, slot)
+	if f.scratch > 0 {
+		p.usesScratch()
+	}
+	p.launch(r.Work.Ticket, slot)
 }
 
-func (p *process) setCopy(f *flight, bytes uint64, source, destination uint32, engine trace.Engine) {
-	f.isCopy, f.bytes, f.engine = true, bytes, uint8(engine)
-	f.source, f.destination = int32(p.gpuAt(source)), int32(p.gpuAt(destination))
+func (t *threadRing) copy(r *probe.CopyRecord) {
+	slot, f := t.p.newFlight(&r.Work, r.Node)
+	t.p.joinTransfer(f, r, engineOf(r), t)
+	t.p.launch(r.Work.Ticket, slot)
 }
 
-func (p *process) launch(work *probe.Work, slot int32) {
+func (p *process) newFlight(work *probe.Work, node uint32) (slot int32, f *flight) {
+	slot, f = p.flights.add()
+	p.setOrigin(f, work, node)
+	return slot, f
+}
+
+func (p *process) setOrigin(f *flight, work *probe.Work, node uint32) {
+	f.submit, f.caller, f.function = p.hostTime(work.Time), work.Origin.Caller, uint16(work.Origin.Call>>probe.FunctionShift)
+	f.stream, f.context, f.node = int32(p.streamOf(work)), p.contextOf(&work.Origin), node
+}
+
+func (p *process) launch(ticket uint64, slot int32) {
 	fs := &p.flights
-	f := &fs.all[slot]
-	f.submit, f.origin, f.stream = p.hostTime(work.Time), work.Origin, int32(p.streamOf(work))
-	fs.byTicket.put(work.Ticket, slot)
-	if end, ended := fs.earlyEnds.take(work.Ticket); ended {
+	fs.byTicket.put(ticket, slot)
+	if end, ended := fs.earlyEnds.take(ticket); ended {
 		p.done(end)
 	}
 }
@@ -103,7 +148,10 @@ func (p *process) land(f *flight, done probe.DoneRecord) {
 	start, end := int64(done.Start), int64(done.End)
 	loss := lossStamps
 	switch outcome := done.Head.Value; {
-	case outcome == probe.OutcomeRefused:
+	case outcome == probe.OutcomeRefused, f.filteredOut:
+		if f.transfer != nil {
+			p.endPart(f.transfer)
+		}
 		return
 	case outcome == probe.OutcomeAbandoned:
 		loss = lossAbandoned
@@ -128,36 +176,31 @@ func (p *process) land(f *flight, done probe.DoneRecord) {
 		start, end = 0, 0
 		p.lose(loss, 1)
 	}
-	p.addWork(f, start, end, 0)
-}
-
-func (p *process) addWork(f *flight, start, end, inFlight int64) {
-	if f.gpu != nil {
-		d := next(&p.batch.Dispatches)
-		p.setWork(&d.Work, f, start, end, inFlight)
-		d.Kernel, d.Queue, d.LDSBytes, d.ScratchBytes = trace.KernelID(f.kernel), int64(f.queue), int64(f.lds), int64(f.scratch)
-		d.GridX, d.GridY, d.GridZ = int64(f.grid[0]), int64(f.grid[1]), int64(f.grid[2])
-		d.WorkgroupX, d.WorkgroupY, d.WorkgroupZ = int64(f.workgroup[0]), int64(f.workgroup[1]), int64(f.workgroup[2])
-	}
-	if f.isCopy {
-		c := next(&p.batch.Copies)
-		p.setWork(&c.Work, f, start, end, inFlight)
-		c.Bytes, c.Engine, c.Source, c.Destination = int64(f.bytes), trace.Engine(f.engine), trace.GPUID(f.source), trace.GPUID(f.destination)
+	if f.transfer != nil {
+		f.transfer.addPart(f.bytes, start, end)
+		p.endPart(f.transfer)
+	} else {
+		p.addDispatch(f, start, end, 0)
 	}
 }
 
-func (p *process) setWork(work *trace.Work, f *flight, start, end, inFlight int64) {
-	*work = trace.Work{}
-	work.Submit, work.Start, work.End, work.InFlight = f.submit, start, end, inFlight
-	work.Process, work.Stream, work.Thread = p.id, int64(f.stream), p.threadID(f.origin.Caller>>probe.SerialShift)
-	if function := f.origin.Call>>probe.FunctionShift - 1; function < uint64(len(p.hip)) {
-		work.Call, work.Correlation = p.hip[function].name, int64(f.origin.Caller&(1<<probe.SerialShift-1))
+func (p *process) addDispatch(f *flight, start, end, inFlight int64) {
+	d := next(&p.batch.Dispatches)
+	p.setWork(&d.Work, f)
+	d.Start, d.End, d.InFlight, d.GPU = start, end, inFlight, f.gpu.id
+	d.Kernel, d.Queue, d.LDSBytes, d.ScratchBytes = trace.KernelID(f.kernel), int64(f.queue), int64(f.lds), int64(f.scratch)
+	d.GridX, d.GridY, d.GridZ = int64(f.grid[0]), int64(f.grid[1]), int64(f.grid[2])
+	d.WorkgroupX, d.WorkgroupY, d.WorkgroupZ = int64(f.workgroup[0]), int64(f.workgroup[1]), int64(f.workgroup[2])
+}
+
+// setWork fills in who asked for the work.
+func (p *process) setWork(work *trace.Work, f *flight) {
+	work.Submit, work.Process, work.Stream, work.Thread = f.submit, p.id, int64(f.stream), p.threadID(f.caller>>probe.SerialShift)
+	work.Call, work.Correlation = "", 0
+	if function := p.function(uint64(f.function)); function != nil {
+		work.Call, work.Correlation = function.name, correlationOf(f.caller)
 	}
-	if f.gpu != nil {
-		work.GPU = f.gpu.id
-	} else if trace.Engine(f.engine) != trace.HostEngine {
-		work.GPU = trace.GPUID(cmp.Or(f.source, f.destination))
-	}
+	work.Ranges, work.Stack, work.Graph, work.Node = f.context.ranges, f.context.stack, f.context.graph, int64(f.node)
 }
 
 // oldestFlight returns when the oldest unfinished work was submitted, or limit if that is earlier.
@@ -168,10 +211,20 @@ func (p *process) oldestFlight(limit int64) int64 {
 	return limit
 }
 
-func (p *process) finishFlights() {
+func (p *process) addOpenFlights() (count int64) {
+	added := map[*transfer]bool{}
 	for slot := range p.flights.byTicket.values() {
-		p.lose(lossUnfinished, 1)
-		p.addWork(&p.flights.all[slot], 0, 0, 1)
+		switch f := &p.flights.all[slot]; {
+		case f.filteredOut || added[f.transfer]:
+			continue
+		case f.transfer != nil:
+			added[f.transfer] = true
+			p.addTransfer(f.transfer)
+		default:
+			p.addDispatch(f, 0, 0, 1)
+		}
+		count++
 		p.flushIfFull()
 	}
+	return count
 }

@@ -72,7 +72,7 @@ func topSections(s *analysis.Summary, ns int64) []*section {
 	of := func(title string, ranked []*analysis.Timing, last string, lastCell func(*analysis.Timing) string) *section {
 		share := analysis.Share(ranked)
 		return newSection(title, cells{"per second", "mean", "share", last}, ranked, func(t *analysis.Timing) (string, cells) {
-			return copyName(t), cells{frequency(t.Count, ns), meanOf(t), percent(share(t)), lastCell(t)}
+			return copyName(t), cells{frequency(t.Finished(), ns), meanOf(t), percent(share(t)), lastCell(t)}
 		})
 	}
 	return withRows([]*section{

@@ -2,7 +2,6 @@ package main
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -23,12 +22,11 @@ var compilerFlags = []string{
 // inputs returns the probe's generated headers, and a stamp that changes with
 // anything that goes into the build.
 func inputs(dir string) (generated map[string]string, stamp string, err error) {
-	functions, err := readTable(filepath.Join(dir, functionsFile))
-	slots, slotsErr := readTable(filepath.Join(dir, slotsFile))
-	if err := errors.Join(err, slotsErr); err != nil {
+	constants, err := constantsOf(filepath.Join(dir, "src", "layout.h"))
+	if err != nil {
 		return nil, "", err
 	}
-	generated = wrapperHeaders(functions, slots)
+	generated = functionHeaders(constants)
 	hash := sha256.New()
 	fmt.Fprintln(hash, compilerFlags)
 	for _, name := range slices.Sorted(maps.Keys(generated)) {

@@ -3,13 +3,13 @@ package main
 import (
 	"bytes"
 	"debug/elf"
-	"maps"
 	"os"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/roclens/roclens/probe/api"
 )
 
 func TestGeneratedFilesAreCurrent(t *testing.T) {
@@ -23,19 +23,28 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 	}
 }
 
-func TestTableAgreesWithTheInstalledHeaders(t *testing.T) {
-	functions, _ := readTable("../" + functionsFile)
-	before := maps.Clone(functions.rows)
-	if err := readHIPHeaders([]string{"/usr/include"}, functions, table{rows: map[string][]string{}}); err != nil {
-		t.Fatal(err)
+// A parameter that a new release renames would otherwise lose its role unnoticed.
+func TestHooksGetTheirParameters(t *testing.T) {
+	needs := map[string][]string{"DESTROY": {"HANDLE"}, "COPY": {"COUNT"}, "FILL": {"DESTINATION", "COUNT"}, "COPY_2D": {"HANDLE"}, "COPY_3D": {"HANDLE"},
+		"GRAPH": {"HANDLE", "STREAM"}, "SYNC": {"HANDLE"}, "FREE": {"HANDLE"}, "COLLECTIVE": {"HANDLE", "TYPE", "STREAM"}}
+	used := map[string]bool{}
+	for _, f := range api.Functions() {
+		r := ruleFor(&f)
+		roles := rolesOf(&f, r)
+		if r.names != nil {
+			used[r.names.String()] = true
+		}
+		for _, role := range needs[r.hook] {
+			if _, found := roles[role]; !found {
+				t.Errorf("%s has no %s", f.Symbol, role)
+			}
+		}
+		if delete(roles, "STREAM"); r.hook == "COPY" && len(roles) < 3 || r.hook == "COLLECTIVE" && len(roles) < 3 {
+			t.Errorf("%s has only %v", f.Symbol, roles)
+		}
 	}
-	if len(before) == 0 || !reflect.DeepEqual(functions.rows, before) {
-		t.Error("the headers have functions that the table lacks: run go run ./gen -hip /usr/include in probe")
-	}
-	// Records number the functions by their lines, and the wrappers by their sorted names.
-	text, _ := os.ReadFile("../" + functionsFile)
-	if lines := slices.Collect(strings.Lines(string(text[len(functions.heading):]))); !slices.IsSorted(lines) {
-		t.Error("the table is not sorted")
+	if len(used) != len(rules) {
+		t.Errorf("only %d of %d rules match a function", len(used), len(rules))
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"modernc.org/cc/v4"
+
+	"github.com/roclens/roclens/probe/internal/cparse"
 )
 
 // writeLayout writes Go's view of the header's constants and structs.
@@ -21,8 +23,25 @@ func writeLayout(header, output string) error {
 	return os.WriteFile(output, source, 0o644)
 }
 
+func parseHeader(header string) (*cc.AST, error) {
+	return cparse.Parse(fmt.Sprintf("#include %q\n", filepath.Base(header)), []string{filepath.Dir(header)})
+}
+
+func constantsOf(header string) (map[string]uint32, error) {
+	ast, err := parseHeader(header)
+	if err != nil {
+		return nil, err
+	}
+	constants := map[string]uint32{}
+	for name, e := range cparse.Declared[*cc.Enumerator](ast) {
+		value, _ := e.Value().(cc.Int64Value)
+		constants[name] = uint32(value)
+	}
+	return constants, nil
+}
+
 func layoutSource(header string) ([]byte, error) {
-	ast, err := parseC(fmt.Sprintf("#include %q\n", filepath.Base(header)), []string{filepath.Dir(header)})
+	ast, err := parseHeader(header)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +67,7 @@ func layoutSource(header string) ([]byte, error) {
 }
 
 func inOrder[T cc.Node](ast *cc.AST, header string) (nodes []T) {
-	for _, node := range declared[T](ast) {
+	for _, node := range cparse.Declared[T](ast) {
 		if filepath.Base(node.Position().Filename) == filepath.Base(header) {
 			nodes = append(nodes, node)
 		}
@@ -70,7 +89,7 @@ func goType(t cc.Type) string {
 }
 
 func goName(name string) (camel string) {
-	initialisms := []string{"gpu", "id", "lds", "ns", "pci", "pid", "tid", "tsc"}
+	initialisms := []string{"gpu", "hip", "hsa", "id", "lds", "ns", "pci", "pid", "tid", "tsc"}
 	for word := range strings.SplitSeq(strings.ToLower(name), "_") {
 		if slices.Contains(initialisms, word) {
 			camel += strings.ToUpper(word)

@@ -1,4 +1,5 @@
 // The three ways in which the runtimes offer their function tables. More than one may open.
+#include "calls.h"
 #include "hsa.h"
 #include "imports.h"
 
@@ -11,7 +12,9 @@ EXPORT int rocprofiler_register_library_api_table(const char *name, void *import
     if (name && count > 0 && !strcmp(name, "hsa"))
         hsa_install(tables[0]);
     else if (name && count > 0 && !strcmp(name, "hip"))
-        hip_install(tables[0]);
+        hip_install(tables[0], DOMAIN_HIP);
+    else if (name && count > 0 && !strcmp(name, "hip_compiler"))
+        hip_install(tables[0], DOMAIN_HIP_COMPILER);
     __typeof__(rocprofiler_register_library_api_table) *next = next_definition(__func__, __builtin_return_address(0));
     return next && next != rocprofiler_register_library_api_table ? next(name, import, version, tables, count, id) : NO_TOOLS;
 }

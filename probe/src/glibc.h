@@ -10,9 +10,9 @@
 OLD_VERSION(dladdr);
 OLD_VERSION(dlclose);
 OLD_VERSION(dlerror);
-OLD_VERSION(dlopen);
 OLD_VERSION(dlvsym);
 OLD_VERSION(pthread_create);
+OLD_VERSION(pthread_detach);
 OLD_VERSION(pthread_join);
 OLD_VERSION(pthread_key_create);
 OLD_VERSION(pthread_mutex_trylock);

@@ -36,6 +36,8 @@ struct gpu {
         hsa_executable_t executable;
         uint32_t argument_bytes;
     } copy_kernels[BLIT_KINDS];
+    uint32_t driver_node, pool_count;
+    hsa_amd_memory_pool_t pools[8];
     // The last point that we took on its clock, and the slope there.
     uint64_t clock_ticks, clock_ns;
     double ns_per_tick;
@@ -54,6 +56,12 @@ extern struct runtime {
 void hsa_install(void *root_table);
 struct gpu *gpu_of(hsa_agent_t agent);
 
+// serial_of returns 0 for anything but a GPU.
+HOT uint32_t serial_of(hsa_agent_t agent) {
+    struct gpu *gpu = gpu_of(agent);
+    return gpu ? gpu->serial : 0;
+}
+
 // hsa_keeper.c
 void keeper_start(void);
 void keeper_stop(void);
@@ -63,9 +71,27 @@ void keeper_hurry(void);
 void follow_clock(struct gpu *gpu);
 
 // hsa_copy.c
-void record_host_copy(const void *to, const void *from, uint64_t bytes, uint64_t start);
+// place_of takes memory that the runtime does not know to be on the GPU with that serial, or on the host for 0.
+struct place place_of(const void *address, uint32_t if_unknown);
+void begin_transfer(bool maybe_by_cpu);
+// end_transfer takes what the program asked for, with no bytes if that is not known.
+void end_transfer(const void *to, const void *from, uint64_t bytes, bool fill);
 void record_blit(struct gpu *gpu, enum blit kind, const void *arguments);
 void copies_forget(void);
+
+// hsa_memory.c
+void define_memory(enum memory_change change, uint64_t address, uint64_t bytes, struct place place);
+
+// hsa_scratch.c and hsa_driver.c
+void scratch_install(void **slots);
+void driver_start(void);
+void driver_flush(void);
+void driver_forget(void);
+
+// context.c
+uint16_t new_launch(void);
+// next_node numbers a piece of a graph's work. Outside a graph it returns 0.
+uint32_t next_node(uint16_t launch);
 
 // hsa_track.c
 

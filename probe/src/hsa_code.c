@@ -1,4 +1,4 @@
-// Tells the recorder the symbol and the descriptor of each kernel that is loaded.
+// Tells the recorder the symbol and the descriptor of each kernel that is loaded, and of the code objects.
 #include <hsa/hsa_ven_amd_loader.h>
 #include <stdlib.h>
 
@@ -9,6 +9,9 @@ static const char *const copy_kernel_symbols[BLIT_KINDS] = {
     [BLIT_LINEAR_ALIGNED] = "__amd_rocclr_copyBufferAligned.kd",
     [BLIT_RECT] = "__amd_rocclr_copyBufferRect.kd",
     [BLIT_RECT_ALIGNED] = "__amd_rocclr_copyBufferRectAligned.kd",
+    [BLIT_FILL] = "__amd_rocclr_fillBufferAligned.kd",
+    [BLIT_FILL_RECT] = "__amd_rocclr_fillBufferAligned2D.kd",
+    [BLIT_HEAP] = "__amd_rocclr_initHeap.kd",
 };
 
 static void note_copy_kernel(struct copy_kernel *kernel, hsa_executable_t executable, hsa_executable_symbol_t symbol,
@@ -20,7 +23,7 @@ static void note_copy_kernel(struct copy_kernel *kernel, hsa_executable_t execut
 }
 
 static hsa_status_t define_kernel(hsa_executable_t executable, hsa_executable_symbol_t symbol, void *data) {
-    const hsa_ven_amd_loader_1_00_pfn_t *loader = data;
+    const hsa_ven_amd_loader_1_01_pfn_t *loader = data;
     hsa_symbol_kind_t kind = HSA_SYMBOL_KIND_VARIABLE;
     real.hsa_executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_TYPE, &kind);
     if (kind != HSA_SYMBOL_KIND_KERNEL)
@@ -51,11 +54,62 @@ static hsa_status_t define_kernel(hsa_executable_t executable, hsa_executable_sy
     return HSA_STATUS_SUCCESS;
 }
 
+static hsa_ven_amd_loader_1_01_pfn_t find_loader(void) {
+    hsa_ven_amd_loader_1_01_pfn_t loader = {0};
+    real.hsa_system_get_major_extension_table(HSA_EXTENSION_AMD_LOADER, 1, sizeof loader, &loader);
+    return loader;
+}
+
+static hsa_status_t define_code_object(hsa_executable_t executable, hsa_loaded_code_object_t object, void *data) {
+    struct activity_record *record = data;
+    __auto_type ask = find_loader().hsa_ven_amd_loader_loaded_code_object_get_info;
+    hsa_agent_t agent = {0};
+    uint32_t length = 0;
+    (void)executable;
+    ask(object, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_AGENT, &agent);
+    ask(object, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_LOAD_SIZE, &record->bytes);
+    ask(object, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_URI_LENGTH, &length);
+    char *uri = calloc(length + 1, 1);
+    if (uri)
+        ask(object, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_URI, uri);
+    record->gpu = serial_of(agent);
+    define(RECORD_ACTIVITY, record, sizeof *record, uri ?: "", uri ? length : 0);
+    free(uri);
+    record->start = record->end; // the executable's time counts once
+    return HSA_STATUS_SUCCESS;
+}
+
+// Without a start, it is an instant.
+static void define_code_objects(hsa_executable_t executable, enum activity kind, uint64_t start) {
+    if (!(recording() & DOMAIN_CODE))
+        return;
+    uint64_t end = now();
+    struct activity_record record = {.start = start ?: end, .end = end, .kind = kind};
+    __auto_type iterate = find_loader().hsa_ven_amd_loader_executable_iterate_loaded_code_objects;
+    if (iterate)
+        iterate(executable, define_code_object, &record);
+}
+
+// A load lasts until its executable is frozen.
+static __thread struct {
+    uint64_t executable, start;
+} loading __attribute__((tls_model("initial-exec")));
+
+hsa_status_t wrap_hsa_executable_load_agent_code_object(hsa_executable_t executable, hsa_agent_t agent,
+                                                        hsa_code_object_reader_t reader, const char *options,
+                                                        hsa_loaded_code_object_t *object) {
+    if (loading.executable != executable.handle)
+        loading.executable = executable.handle, loading.start = now();
+    return real.hsa_executable_load_agent_code_object(executable, agent, reader, options, object);
+}
+
 hsa_status_t wrap_hsa_executable_freeze(hsa_executable_t executable, const char *options) {
+    uint64_t start = loading.executable == executable.handle ? loading.start : now();
     hsa_status_t status = real.hsa_executable_freeze(executable, options);
+    loading.executable = 0;
     if (status == HSA_STATUS_SUCCESS && tracing()) {
-        hsa_ven_amd_loader_1_00_pfn_t loader = {0};
-        real.hsa_system_get_major_extension_table(HSA_EXTENSION_AMD_LOADER, 1, sizeof loader, &loader);
+        hsa_ven_amd_loader_1_01_pfn_t loader = find_loader();
+        define_code_objects(executable, CODE_LOAD, start);
         define_libraries();
         real.hsa_executable_iterate_symbols(executable, define_kernel, &loader);
     }
@@ -69,5 +123,8 @@ hsa_status_t wrap_hsa_executable_destroy(hsa_executable_t executable) {
         for (struct copy_kernel *kernel = gpu->copy_kernels; kernel < gpu->copy_kernels + BLIT_KINDS; kernel++)
             if (LOAD(kernel->executable.handle, RELAXED) == executable.handle)
                 STORE(kernel->address, 0, RELEASE);
+    if (executable.handle)
+        define_code_objects(executable, CODE_UNLOAD, 0);
+    loading.executable = 0;
     return real.hsa_executable_destroy(executable);
 }

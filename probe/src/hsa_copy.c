@@ -1,4 +1,4 @@
-// Copies, by HSA's copy functions, by HIP's copy kernels, and on the host.
+// Copies and fills, by HSA's copy functions, by HIP's copy kernels, and on the host.
 #include "hsa.h"
 
 // The runtime's copy functions take locks of their own, so one more costs little.
@@ -7,48 +7,50 @@ static struct track copies;
 
 static const hsa_agent_t no_agent;
 
-// place_of says where memory is. The agents given to a copy only choose its
-// engine, so they count only for memory that the runtime does not know.
-static uint32_t place_of(const void *address, uint32_t if_unknown) {
+// The agents given to a copy only choose its engine, so they count only for memory that the runtime does not know.
+struct place place_of(const void *address, uint32_t if_unknown) {
     hsa_amd_pointer_info_t info = {.size = sizeof info};
-    if (real.hsa_amd_pointer_info(address, &info, NULL, NULL, NULL) || info.type == HSA_EXT_POINTER_TYPE_UNKNOWN)
-        return if_unknown;
-    struct gpu *owner = info.type == HSA_EXT_POINTER_TYPE_LOCKED ? NULL : gpu_of(info.agentOwner);
-    return owner ? owner->serial : HOST_MEMORY;
-}
-
-static uint32_t place_of_agent(hsa_agent_t agent) {
-    struct gpu *gpu = gpu_of(agent);
-    return gpu ? gpu->serial : HOST_MEMORY;
+    if (!LOAD(runtime.running, ACQUIRE) || real.hsa_amd_pointer_info(address, &info, NULL, NULL, NULL) ||
+        info.type == HSA_EXT_POINTER_TYPE_UNKNOWN)
+        return (struct place){.gpu = if_unknown};
+    uint32_t gpu = info.type == HSA_EXT_POINTER_TYPE_LOCKED ? 0 : serial_of(info.agentOwner);
+    return (struct place){gpu, !gpu, gpu ? 0 : (uint64_t)(info.hostBaseAddress ?: info.agentBaseAddress)};
 }
 
 struct copy {
-    uint64_t bytes;
-    uint32_t source, destination;
-    bool by_cpu;
+    uint64_t bytes; // 0 if it is not to be recorded
+    struct place source, destination;
+    bool by_cpu, fill;
     uint64_t ticket;
     hsa_signal_t signal;
 };
 
-// announce needs copies_lock.
-static void announce(struct copy *copy, enum copier copier, uint64_t time) {
-    copy->ticket = ++copies.last_ticket | (uint64_t)WORK_COPY << KIND_SHIFT;
-    self.cpu_copy_from = 0;
-    struct copy_record *record = reserve(&self.writer, RECORD_COPY, sizeof *record, copier);
-    if (!record)
-        return;
-    record->work = (struct work){copies.last_ticket, time, self.origin};
+static void describe(struct copy_record *record, const struct copy *copy, struct work work) {
+    record->work = work;
     record->bytes = copy->bytes;
     record->source = copy->source;
     record->destination = copy->destination;
+    record->fill = copy->fill;
+    record->node = next_node(work.origin.launch);
+}
+
+// announce needs copies_lock, and an origin that is up to date.
+static void announce(struct copy *copy, enum copier copier, uint64_t time) {
+    copy->ticket = ++copies.last_ticket | (uint64_t)WORK_COPY << KIND_SHIFT;
+    struct copy_record *record = reserve(&self.writer, RECORD_COPY, sizeof *record, copier);
+    if (!record)
+        return;
+    describe(record, copy, (struct work){copies.last_ticket, time, self.origin});
     commit(&self.writer, sizeof *record);
 }
 
 // begin returns the signal that the copy should complete.
 static hsa_signal_t begin(struct copy *copy) {
     // An empty copy succeeds without touching its signal.
-    if (!copy->bytes || !copy->signal.handle || !attached() || !tracing())
+    if (!copy->bytes || !copy->signal.handle || !attached() || !tracing()) {
+        before_change(copy->signal);
         return copy->signal;
+    }
     pthread_mutex_lock(&copies_lock);
     if (!runtime.times_copies) {
         runtime.times_copies = true;
@@ -73,9 +75,12 @@ static hsa_status_t submitted(struct copy *copy, hsa_status_t status) {
 
 static struct copy linear(const void *to, hsa_agent_t to_agent, const void *from, hsa_agent_t from_agent, size_t bytes,
                           hsa_signal_t signal) {
+    self.cpu_copy_from = 0;
+    if (!(work_domains() & DOMAIN_COPIES))
+        return (struct copy){.signal = signal};
+    launch_origin();
     return (struct copy){.bytes = bytes, .signal = signal, .by_cpu = !gpu_of(from_agent) && !gpu_of(to_agent),
-                         .source = place_of(from, place_of_agent(from_agent)),
-                         .destination = place_of(to, place_of_agent(to_agent))};
+                         .source = place_of(from, serial_of(from_agent)), .destination = place_of(to, serial_of(to_agent))};
 }
 
 hsa_status_t wrap_hsa_amd_memory_async_copy(void *to, hsa_agent_t to_agent, const void *from, hsa_agent_t from_agent,
@@ -114,7 +119,8 @@ hsa_status_t wrap_hsa_amd_memory_async_copy_rect(const hsa_pitched_ptr_t *to, co
 hsa_status_t wrap_hsa_amd_memory_async_batch_copy(const void *batch, uint32_t size, uint32_t count,
                                                   const hsa_signal_t *after) {
     self.cpu_copy_from = 0;
-    define_gap(GAP_BATCH_COPY);
+    if (work_domains() & DOMAIN_COPIES)
+        define_gap(GAP_BATCH_COPY);
     return real.hsa_amd_memory_async_batch_copy(batch, size, count, after);
 }
 
@@ -126,46 +132,70 @@ hsa_status_t wrap_hsa_amd_profiling_async_copy_enable(bool enable) {
     return status;
 }
 
-static void announce_blocking(struct copy *copy, enum copier copier, uint64_t start) {
-    pthread_mutex_lock(&copies_lock);
-    announce(copy, copier, start);
-    pthread_mutex_unlock(&copies_lock);
+// The runtime keeps a blocking copy's signal to itself, so the host's times stand for it.
+static uint64_t begin_blocking(struct copy *copy) {
+    uint64_t start = now();
+    if (copy->bytes && attached()) {
+        pthread_mutex_lock(&copies_lock);
+        announce(copy, copy->source.gpu || copy->destination.gpu ? COPIER_ENGINE : COPIER_HOST, start);
+        pthread_mutex_unlock(&copies_lock);
+    }
+    return start;
 }
 
-// The runtime keeps this copy's signal to itself, so the host's times stand for it.
-hsa_status_t wrap_hsa_memory_copy(void *to, const void *from, size_t bytes) {
-    if (!bytes || !attached())
-        return real.hsa_memory_copy(to, from, bytes);
-    struct copy copy = linear(to, no_agent, from, no_agent, bytes, (hsa_signal_t){0});
-    uint64_t start = now();
-    announce_blocking(&copy, copy.source == HOST_MEMORY && copy.destination == HOST_MEMORY ? COPIER_HOST : COPIER_ENGINE, start);
-    hsa_status_t status = real.hsa_memory_copy(to, from, bytes);
-    record_done(copy.ticket, status ? OUTCOME_REFUSED : OUTCOME_HOST_TICKS, start, now());
+static hsa_status_t end_blocking(struct copy *copy, uint64_t start, hsa_status_t status) {
+    if (copy->ticket)
+        record_done(copy->ticket, status ? OUTCOME_REFUSED : OUTCOME_HOST_TICKS, start, now());
     return status;
 }
 
-void record_host_copy(const void *to, const void *from, uint64_t bytes, uint64_t start) {
-    if (to == from || !LOAD(runtime.running, ACQUIRE))
-        return;
-    uint64_t end = now();
+hsa_status_t wrap_hsa_memory_copy(void *to, const void *from, size_t bytes) {
     struct copy copy = linear(to, no_agent, from, no_agent, bytes, (hsa_signal_t){0});
-    announce_blocking(&copy, COPIER_HOST, start);
-    record_done(copy.ticket, OUTCOME_HOST_TICKS, start, end);
+    uint64_t start = begin_blocking(&copy);
+    return end_blocking(&copy, start, real.hsa_memory_copy(to, from, bytes));
 }
 
-// Every copy kernel takes its source and its destination first. The recorder works out the size.
+hsa_status_t wrap_hsa_amd_memory_fill(void *to, uint32_t value, size_t count) {
+    struct copy copy = linear(to, no_agent, NULL, no_agent, count * sizeof value, (hsa_signal_t){0});
+    copy.fill = true;
+    uint64_t start = begin_blocking(&copy);
+    return end_blocking(&copy, start, real.hsa_amd_memory_fill(to, value, count));
+}
+
+void begin_transfer(bool maybe_by_cpu) {
+    self.origin.mode |= IN_TRANSFER;
+    self.cpu_copy_from = maybe_by_cpu ? now() : 0;
+}
+
+// HIP uses memcpy between host buffers, and HIP 5 for small copies to and from the GPU too. HSA never hears of those.
+void end_transfer(const void *to, const void *from, uint64_t bytes, bool fill) {
+    uint64_t end = now(), cpu_start = bytes && to != from ? self.cpu_copy_from : 0;
+    struct copy copy = linear(to, no_agent, from, no_agent, bytes, (hsa_signal_t){0});
+    copy.fill = fill;
+    self.origin.mode &= ~IN_TRANSFER;
+    struct transfer_record *record = reserve(&self.writer, RECORD_TRANSFER, sizeof *record, cpu_start ? COPIER_HOST : COPIER_ENGINE);
+    if (!record)
+        return;
+    describe(&record->asked, &copy, (struct work){0, cpu_start ?: end, self.origin});
+    record->end = end;
+    commit(&self.writer, sizeof *record);
+}
+
+// The recorder works out the size.
 void record_blit(struct gpu *gpu, enum blit kind, const void *arguments) {
     struct blit_record blit = {0};
     uint32_t bytes = gpu->copy_kernels[kind].argument_bytes;
     memcpy(blit.arguments, arguments, bytes < sizeof blit.arguments ? bytes : sizeof blit.arguments);
-    uint32_t source = place_of((void *)blit.arguments[0], gpu->serial);
-    uint32_t destination = place_of((void *)blit.arguments[1], gpu->serial);
+    // A copy takes its source and its destination first. A fill may have four pointers, of which one is set.
+    const uint64_t *a = blit.arguments;
+    if (kind < BLIT_FILL)
+        blit.source = place_of((void *)a[0], gpu->serial);
+    blit.destination = place_of((void *)(kind < BLIT_FILL ? a[1] : a[0] ?: a[1] ?: a[2] ?: a[3]), gpu->serial);
     struct blit_record *record = reserve(&self.writer, RECORD_BLIT, sizeof *record, kind);
     if (!record)
         return;
-    record->source = source;
-    record->destination = destination;
-    memcpy(record->arguments, blit.arguments, sizeof blit.arguments);
+    blit.head = record->head;
+    *record = blit;
     commit(&self.writer, sizeof *record);
 }
 

@@ -1,4 +1,4 @@
-// The probe's one thread. Ten times a second it relates each busy GPU's clock
+// The probe's own thread. Ten times a second it relates each busy GPU's clock
 // to the host's, and collects work that the program has not waited for.
 #include <signal.h>
 #include <stdlib.h>
@@ -93,13 +93,18 @@ static void *keep(void *unused) {
     }
 }
 
-void keeper_start(void) {
-    sigset_t all, previous; // the program's signals must not land on our thread
+bool start_thread(pthread_t *thread, void *(*run)(void *)) {
+    sigset_t all, previous;
     sigfillset(&all);
-    keeper.stopping = false;
     pthread_sigmask(SIG_SETMASK, &all, &previous);
-    STORE(keeper.started, !pthread_create(&keeper.thread, NULL, keep, NULL), RELAXED);
+    bool started = !pthread_create(thread, NULL, run, NULL);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return started;
+}
+
+void keeper_start(void) {
+    keeper.stopping = false;
+    STORE(keeper.started, start_thread(&keeper.thread, keep), RELAXED);
 }
 
 bool keeper_running(void) { return LOAD(keeper.started, RELAXED); }

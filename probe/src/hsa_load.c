@@ -1,5 +1,6 @@
 // Follows the HSA runtime's lives, from a first hsa_init to a last hsa_shut_down,
 // of which there can be any number.
+#include "calls.h"
 #include "hsa.h"
 
 struct hsa_functions real;
@@ -12,7 +13,7 @@ struct table {
 
 struct root_table {
     uint32_t major, bytes, step, reserved;
-    struct table *core, *amd;
+    struct table *core, *amd, *finalizer, *image, *tools; // the last from version 3
 };
 
 static uint32_t slot_count(const struct table *table) { return (table->bytes - sizeof *table) / sizeof(void *); }
@@ -34,6 +35,13 @@ static hsa_status_t consider_pool(hsa_amd_memory_pool_t pool, void *unused) {
     return HSA_STATUS_SUCCESS;
 }
 
+static hsa_status_t note_pool(hsa_amd_memory_pool_t pool, void *data) {
+    struct gpu *gpu = data;
+    if (gpu->pool_count < sizeof gpu->pools / sizeof *gpu->pools)
+        gpu->pools[gpu->pool_count++] = pool;
+    return HSA_STATUS_SUCCESS;
+}
+
 static void define_gpu(hsa_agent_t agent) {
     static uint32_t last_serial;
     struct gpu_record record = {.head.value = ++last_serial};
@@ -50,8 +58,10 @@ static void define_gpu(hsa_agent_t agent) {
     };
     for (size_t i = 0; i < sizeof facts / sizeof *facts; i++)
         real.hsa_agent_get_info(agent, facts[i].attribute, facts[i].value);
+    struct gpu *gpu = &runtime.gpus[runtime.gpu_count++];
+    *gpu = (struct gpu){.agent = agent, .serial = last_serial, .driver_node = record.number};
+    real.hsa_amd_agent_iterate_memory_pools(agent, note_pool, gpu);
     record.number -= runtime.cpu_count; // the driver numbers the CPUs first
-    runtime.gpus[runtime.gpu_count++] = (struct gpu){.agent = agent, .serial = last_serial};
     define(RECORD_GPU, &record, sizeof record, NULL, 0);
 }
 
@@ -77,6 +87,11 @@ static void *hook(struct table *table, int slot, void *wrapper) {
     return function;
 }
 
+static void trace_calls(struct table *table, uint32_t domain, bool old_layout) {
+    if (table && settings.wanted & domain)
+        trace_table(table->slots, slot_count(table), domain, old_layout);
+}
+
 static void wrap_functions(struct root_table *root) {
     bool old_layout = root->amd->major == 1 && slot_count(root->amd) <= 51;
 #define WRAPPER_USE(name) NULL
@@ -84,12 +99,24 @@ static void wrap_functions(struct root_table *root) {
 #define CORE(how, name, slot) real.name = hook(root->core, slot, WRAPPER_##how(name));
 #define AMD(how, name, old, new) real.name = hook(root->amd, old_layout ? old : new, WRAPPER_##how(name));
 #include "hsa_slots.h"
+    trace_calls(root->core, DOMAIN_HSA_CORE, false);
+    // Releases between 5.2 and the new layout moved the later slots.
+    if (!old_layout || slot_count(root->amd) == 48)
+        trace_calls(root->amd, DOMAIN_HSA_AMD, old_layout);
+    else if (settings.wanted & DOMAIN_HSA_AMD)
+        define_gap(GAP_TABLE);
+    trace_calls(root->finalizer, DOMAIN_HSA_FINALIZER, false);
+    trace_calls(root->image, DOMAIN_HSA_IMAGE, false);
+    if (settings.wanted & DOMAIN_SCRATCH)
+        scratch_install(root->major >= 3 && root->tools && slot_count(root->tools) >= 6 ? root->tools->slots : NULL);
 }
 
 // forget drops our state without touching GPU memory, which is gone after a
 // shutdown, and which a forked child does not have.
 static void forget(bool report_unfinished) {
     STORE(runtime.running, false, RELEASE);
+    if (report_unfinished)
+        define_memory(MEMORY_SHUT_DOWN, 0, 0, (struct place){0});
     keeper_forget();
     queues_forget();
     copies_forget();
@@ -104,6 +131,7 @@ static pthread_mutex_t life_lock = PTHREAD_MUTEX_INITIALIZER, shutdown_lock = PT
 
 static void forget_in_child(void) {
     life_lock = shutdown_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    driver_forget();
     if (runtime.running)
         forget(false);
 }
@@ -114,8 +142,7 @@ static void watch_forks(void) { pthread_atfork(NULL, NULL, forget_in_child); }
 static hsa_status_t on_gpu_event(const hsa_amd_event_t *event, void *unused) {
     (void)unused;
     if (event->event_type == HSA_AMD_GPU_MEMORY_FAULT_EVENT) {
-        struct gpu *gpu = gpu_of(event->memory_fault.agent);
-        struct fault_record record = {.head.value = gpu ? gpu->serial : 0, .address = event->memory_fault.virtual_address};
+        struct fault_record record = {.head.value = serial_of(event->memory_fault.agent), .address = event->memory_fault.virtual_address};
         collect_all(true);
         define(RECORD_FAULT, &record, sizeof record, NULL, 0);
     }
@@ -144,6 +171,8 @@ void hsa_install(void *root) {
         real.hsa_amd_register_system_event_handler(on_gpu_event, NULL);
         STORE(runtime.running, true, RELEASE);
         keeper_start();
+        if (settings.wanted & DOMAIN_DRIVER)
+            driver_start();
     } else {
         define_gap(GAP_TABLE);
     }
@@ -183,4 +212,5 @@ hsa_status_t wrap_hsa_shut_down(void) {
 __attribute__((destructor)) static void collect_at_exit(void) {
     if (LOAD(runtime.running, ACQUIRE))
         collect_all(true);
+    driver_flush();
 }

@@ -18,6 +18,20 @@ hsa_status_t hsa_amd_counted_queue_acquire(hsa_agent_t, uint32_t type, uint32_t 
                                            uint64_t flags, hsa_queue_t **);
 hsa_status_t hsa_amd_memory_async_batch_copy(const void *copies, uint32_t count, uint32_t, const hsa_signal_t *);
 
+hsa_status_t hsa_amd_vmem_handle_create(hsa_amd_memory_pool_t, size_t, uint32_t type, uint64_t flags, uint64_t *handle);
+hsa_status_t hsa_amd_vmem_handle_release(uint64_t handle);
+
+enum { AGENT_INFO_DRIVER_UID = 0xA112 };
+
+// What the tools' table is told about scratch. Only the end of an allocation has all of it.
+struct scratch_event {
+    uint32_t kind; // from 1: the start and the end of an allocation, of a free and of a reclaim
+    const hsa_queue_t *queue;
+    uint32_t flags;
+    uint64_t dispatch;
+    size_t bytes;
+};
+
 // Version 1 of ROCm 10's queue descriptor.
 struct queue_descriptor {
     uint16_t version;

@@ -3,19 +3,25 @@
 #include "hsa.h"
 
 // The packet's header, written later, orders these stores before the publisher's loads.
+HOT void copy_origin(struct origin *to, const struct origin *from) {
+    STORE(to->caller, LOAD(from->caller, RELAXED), RELAXED);
+    STORE(to->call, LOAD(from->call, RELAXED), RELAXED);
+    STORE(to->context, LOAD(from->context, RELAXED), RELAXED);
+    STORE(to->launch, LOAD(from->launch, RELAXED), RELAXED);
+    STORE(to->mode, LOAD(from->mode, RELAXED), RELAXED);
+}
+
 HOT void note_origin(struct queue *q, uint64_t from, uint64_t to) {
-    attached();
-    for (uint64_t i = from; i < to && i - from <= q->origin_mask; i++) {
-        STORE(q->origins[i & q->origin_mask].caller, self.origin.caller, RELAXED);
-        STORE(q->origins[i & q->origin_mask].call, self.origin.call, RELAXED);
-    }
+    const struct origin *origin = launch_origin();
+    for (uint64_t i = from; i < to && i - from <= q->origin_mask; i++)
+        copy_origin(&q->origins[i & q->origin_mask], origin);
 }
 
 HOT hsa_kernel_dispatch_packet_t *packet_at(amd_queue_t *hsa, uint64_t index) {
     return (hsa_kernel_dispatch_packet_t *)hsa->hsa_queue.base_address + (index & (hsa->hsa_queue.size - 1));
 }
 
-// blit_kind returns BLIT_KINDS for anything but one of HIP's copy kernels.
+// blit_kind returns BLIT_KINDS for anything but one of HIP's own kernels.
 HOT enum blit blit_kind(struct queue *q, const hsa_kernel_dispatch_packet_t *packet) {
     enum blit kind = 0;
     while (kind < BLIT_KINDS && packet->kernel_object != LOAD(q->gpu->copy_kernels[kind].address, ACQUIRE))
@@ -23,15 +29,26 @@ HOT enum blit blit_kind(struct queue *q, const hsa_kernel_dispatch_packet_t *pac
     return kind < BLIT_KINDS && packet->kernel_object ? kind : BLIT_KINDS;
 }
 
-HOT void record_dispatch(struct queue *q, const hsa_kernel_dispatch_packet_t *packet, uint64_t index) {
+// record_dispatch returns false for a kernel that is not to be recorded.
+HOT bool record_dispatch(struct queue *q, const hsa_kernel_dispatch_packet_t *packet, uint64_t index) {
+    const struct origin *origin = &q->origins[index & q->origin_mask];
+    uint32_t mode = likely(LOAD(origin->caller, RELAXED)) ? LOAD(origin->mode, RELAXED) : recording();
+    if (!(mode & (DOMAIN_KERNELS | DOMAIN_COPIES)))
+        return false;
     enum blit kind = blit_kind(q, packet);
-    if (unlikely(kind != BLIT_KINDS))
+    if (unlikely(kind < BLIT_HEAP && mode & DOMAIN_COPIES))
         record_blit(q->gpu, kind, packet->kernarg_address);
+    else if (!(mode & DOMAIN_KERNELS))
+        return false;
     struct dispatch_record *record = reserve(&self.writer, RECORD_DISPATCH, sizeof *record, q->gpu->serial);
     if (unlikely(!record))
-        return;
-    struct origin *origin = &q->origins[index & q->origin_mask];
-    record->work = (struct work){q->track.last_ticket, now(), {LOAD(origin->caller, RELAXED), LOAD(origin->call, RELAXED)}};
+        return true;
+    record->work.ticket = q->track.last_ticket;
+    record->work.time = now();
+    copy_origin(&record->work.origin, origin);
+    // HIP sets up its heap in a graph's first launch only, which would shift the numbers.
+    uint16_t launch = LOAD(origin->launch, RELAXED);
+    record->node = unlikely(launch) && kind != BLIT_HEAP ? next_node(launch) : 0;
     record->kernel = packet->kernel_object;
     memcpy(record->grid, &packet->grid_size_x, sizeof record->grid);
     memcpy(record->workgroup, &packet->workgroup_size_x, sizeof record->workgroup);
@@ -44,6 +61,7 @@ HOT void record_dispatch(struct queue *q, const hsa_kernel_dispatch_packet_t *pa
     record->lds_bytes = packet->group_segment_size;
     record->scratch_bytes = packet->private_segment_size;
     commit(&self.writer, sizeof *record);
+    return true;
 }
 
 // observe returns whether the packet is a kernel. Every kind of packet has its
@@ -51,15 +69,15 @@ HOT void record_dispatch(struct queue *q, const hsa_kernel_dispatch_packet_t *pa
 HOT bool observe(struct queue *q, hsa_kernel_dispatch_packet_t *packet, uint64_t index) {
     uint8_t type = packet->header, format = type == HSA_PACKET_TYPE_VENDOR_SPECIFIC ? packet->setup : 0;
     bool is_kernel = type == HSA_PACKET_TYPE_KERNEL_DISPATCH || format == FORMAT_EXTENDED_DISPATCH;
-    // A barrier stamps its signal too, which a kernel may share.
+    // A barrier stamps its signal too, which a kernel may share. So does a kernel that is not recorded.
     bool is_barrier = type == HSA_PACKET_TYPE_BARRIER_AND || type == HSA_PACKET_TYPE_BARRIER_OR || format == FORMAT_BARRIER_VALUE;
     if (!is_kernel && !(is_barrier && packet->completion_signal.handle))
         return false;
     q->track.last_ticket++;
-    if (is_kernel)
-        record_dispatch(q, packet, index);
-    packet->completion_signal = track_add(&q->track, is_kernel ? WORK_KERNEL : WORK_BARRIER, packet->completion_signal,
-                                          packet->header & 1 << HSA_PACKET_HEADER_BARRIER);
+    bool recorded = is_kernel && record_dispatch(q, packet, index);
+    if (recorded || packet->completion_signal.handle)
+        packet->completion_signal = track_add(&q->track, recorded ? WORK_KERNEL : WORK_BARRIER, packet->completion_signal,
+                                              packet->header & 1 << HSA_PACKET_HEADER_BARRIER);
     return is_kernel;
 }
 
@@ -119,7 +137,7 @@ bool still_shadowed(struct queue *q) {
 HOT bool rang_ours(hsa_signal_t signal, uint64_t index) {
     struct queue *q = self.last_queue;
     if (unlikely(self.cpu_copy_from) && q && q->doorbell.handle == signal.handle && LOAD(q->hsa, ACQUIRE) &&
-        blit_kind(q, packet_at(q->hsa, index)) != BLIT_KINDS)
+        blit_kind(q, packet_at(q->hsa, index)) < BLIT_HEAP)
         self.cpu_copy_from = 0;
     const amd_signal_t *doorbell = as_doorbell(signal);
     if (!doorbell) {

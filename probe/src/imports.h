@@ -3,16 +3,15 @@
 
 #include "probe.h"
 
-#define ROCTX_FUNCTIONS(X) \
-    X(roctxMarkA) X(roctxRangePushA) X(roctxRangePop) X(roctxRangeStartA) X(roctxRangeStop)
+#define ROCTX_FUNCTIONS(X)                                                                     \
+    X(roctxMarkA) X(roctxRangePushA) X(roctxRangePop) X(roctxRangeStartA) X(roctxRangeStop) \
+    X(roctxProfilerPause) X(roctxProfilerResume) X(roctxGetThreadId)
 
-// hip_functions.h is generated from hip_functions.txt, in whose order records number the calls.
+// Records number the described functions as package api does.
 enum function {
-#define HIP_FUNCTION(name, ...) ID_##name,
-#include "hip_functions.h"
-#undef HIP_FUNCTION
-    HIP_FUNCTION_COUNT,
-    LAST_HIP_FUNCTION = HIP_FUNCTION_COUNT - 1,
+#include "function_ids.h"
+    DESCRIBED_COUNT,
+    LAST_DESCRIBED = DESCRIBED_COUNT - 1,
 #define X(name) ID_##name,
     ROCTX_FUNCTIONS(X)
 #undef X
@@ -29,9 +28,6 @@ void *find_real(enum function id, void *stand_in);
 
 // next_definition finds what the code at caller would have called without us.
 void *next_definition(const char *name, const void *caller);
-
-// hip_install wraps the functions of HIP's dispatch table.
-void hip_install(void *table);
 
 HOT void *real_function(enum function id, void *stand_in) {
     void *function = LOAD(real_functions[id], ACQUIRE);

@@ -15,6 +15,45 @@ enum {
     SESSION_MAGIC = 0x736e6c72,
 };
 
+// What can be recorded, a bit for each.
+enum domain {
+    DOMAIN_KERNELS = 1 << 0,
+    DOMAIN_COPIES = 1 << 1,
+    DOMAIN_HIP = 1 << 2,
+    DOMAIN_RANGES = 1 << 3,
+    DOMAIN_EVENTS = 1 << 4,
+    DOMAIN_HIP_COMPILER = 1 << 5,
+    DOMAIN_HSA_CORE = 1 << 6,
+    DOMAIN_HSA_AMD = 1 << 7,
+    DOMAIN_HSA_IMAGE = 1 << 8,
+    DOMAIN_HSA_FINALIZER = 1 << 9,
+    DOMAIN_ALLOCATIONS = 1 << 10,
+    DOMAIN_SCRATCH = 1 << 11,
+    DOMAIN_DRIVER = 1 << 12,
+    DOMAIN_CODE = 1 << 13,
+    DOMAIN_OPENMP = 1 << 14,
+    DOMAIN_KOKKOS = 1 << 15,
+    DOMAIN_RCCL = 1 << 16,
+    DOMAIN_ROCDECODE = 1 << 17,
+    DOMAIN_ROCJPEG = 1 << 18,
+    DOMAIN_ROCSHMEM = 1 << 19,
+    DOMAIN_HIPFILE = 1 << 20,
+    DOMAIN_SENSORS = 1 << 21,
+    DOMAIN_ARGUMENTS = 1 << 22,
+    DOMAIN_STACKS = 1 << 23,
+    DOMAIN_HANDLES = 1 << 24, // what addresses stand for; always wanted
+    // These stay on while recording is off, since later events make no sense without them.
+    LASTING_DOMAINS = DOMAIN_HANDLES | DOMAIN_ALLOCATIONS,
+};
+
+// What never changes in a recording. The recorder writes it into the library itself.
+struct settings {
+    uint32_t wanted; // the domains that may ever be on
+    uint32_t starts_paused;
+    uint64_t driver_events;      // the mask for the driver
+    uint8_t chosen_ranges[4096]; // patterns, each ended by a zero; an empty one ends the list
+};
+
 struct session {
     uint32_t magic;
     uint32_t uses_tsc; // times are rdtsc if set, else CLOCK_BOOTTIME
@@ -25,6 +64,8 @@ struct session {
     uint32_t wake_ups; // the futex that the recorder sleeps on
     uint32_t records_dropped; // for want of a ring, while the recorder lived
     uint32_t starting;        // a futex, set until a kill of the job would spare the recorder
+    uint32_t pad[7];
+    uint32_t switches; // the domains that are on now; every call reads it, so it has a cache line to itself
 };
 
 // A ring has one writer. Each process has a control ring for definitions, which
@@ -33,10 +74,12 @@ struct ring {
     uint64_t head; // bytes ever written
     // The call that the thread is inside, for when it never returns.
     uint64_t call_start;
+    uint64_t call_number;
     uint32_t call_function; // plus one, or 0
     uint32_t owner;         // the control ring's block plus one; set last
     uint32_t pid;
-    uint8_t pad[100];
+    uint32_t exiting; // on a control ring: the process has run its exit handlers
+    uint8_t pad[88];
 
     uint32_t tail; // bytes ever read, modulo 2^32; the futex that a writer waits on
     uint32_t writer_waiting;
@@ -50,21 +93,33 @@ enum record_kind {
     RECORD_GPU,
     RECORD_CLOCK,
     RECORD_KERNEL,
-    RECORD_STREAM_END,
-    RECORD_GAP,     // a head alone; value: enum gap
-    RECORD_LIBRARY, // a head alone; the text is its path
+    RECORD_HANDLE_END,
+    RECORD_GAP, // a head alone; value: enum gap
+    RECORD_LIBRARY,
     RECORD_FAULT,
+    RECORD_RANGE_STOP,
+    RECORD_PAUSE, // a marker_record; value: 1 if the process now records nothing, 0 if it records again
+    RECORD_MEMORY,
+    RECORD_SYNC,
+    RECORD_ACTIVITY,
+    RECORD_DRIVER,
     // On a thread's ring.
     RECORD_RING_TAKEN,
     RECORD_CALL,
+    RECORD_CALL_WITH_ARGUMENTS,
+    RECORD_COLLECTIVE,
     RECORD_PUSH,
     RECORD_POP,
     RECORD_MARK,
     RECORD_RANGE_START,
-    RECORD_RANGE_STOP,
+    RECORD_SCOPE,
+    RECORD_SCOPE_END,
+    RECORD_SKIPPED,
+    RECORD_CONTEXT,
     RECORD_DISPATCH,
     RECORD_BLIT,
     RECORD_COPY,
+    RECORD_TRANSFER,
     RECORD_DONE,
 };
 
@@ -76,7 +131,7 @@ struct head {
 };
 
 // Things that the probe knows it cannot follow.
-enum gap { GAP_QUEUE, GAP_BYPASSED_QUEUE, GAP_TABLE, GAP_BATCH_COPY, GAP_KINDS };
+enum gap { GAP_QUEUE, GAP_BYPASSED_QUEUE, GAP_TABLE, GAP_BATCH_COPY, GAP_SCRATCH, GAP_DRIVER, GAP_OPENMP, GAP_KINDS };
 
 struct fault_record {
     struct head head; // value: the GPU
@@ -121,17 +176,50 @@ struct kernel_record {
     uint32_t descriptor[16];
 };
 
-struct stream_end_record {
+struct library_record {
+    struct head head; // the text is its path
+    uint64_t bias;
+    uint64_t start;
+    uint64_t end;
+};
+
+// The runtimes reuse the address of a stream, event, graph or communicator for the next one.
+struct handle_end_record {
     struct head head;
-    uint64_t stream;
+    uint64_t handle;
     uint64_t time;
 };
 
-// Calls are not numbered: the recorder counts each thread's, from 1.
 struct call_record {
     struct head head; // value: the function, with the result above bit 16
     uint64_t start;
     uint64_t end;
+    uint64_t number; // as the caller of struct origin; a thread's calls count from 1, as they begin
+};
+
+enum {
+    REGISTER_WORDS = 8, // a call's words are rdi, rsi, rdx, rcx, r8, r9, xmm0, xmm1, then those on the stack
+    MAX_ARGUMENT_BYTES = 8 << 10,
+};
+
+// After it come the call's words, a word for each output, and for each string
+// a word with its length and then its bytes, padded to a word.
+struct call_with_arguments {
+    struct call_record call;
+    uint64_t returned;
+    uint64_t word_count;
+};
+
+// It comes just before its call's record.
+struct collective_record {
+    struct head head; // value: the type of the items
+    uint64_t items;
+    uint64_t communicator;
+    uint64_t call; // as in struct origin
+    uint32_t rank;
+    uint32_t ranks;
+    uint32_t peer;
+    uint32_t pad;
 };
 
 // For pushes, pops and marks.
@@ -147,6 +235,53 @@ struct range_record {
     uint64_t id;
 };
 
+// Each has a stack of ranges on each thread.
+enum marker { MARKER_ROCTX, MARKER_OPENMP, MARKER_KOKKOS, MARKERS };
+
+// A scope's kind is one of these, plus OMPT's own number for it where there is one.
+enum scope {
+    SCOPE_REGION = 0x100,
+    SCOPE_KERNEL = 0x200, // it names the kernels that it launches
+    SCOPE_INSTANT = 0x300,
+    SCOPE_PARALLEL = 0x400,
+    SCOPE_WORK = 0x500,
+    SCOPE_MASKED = 0x600,
+    SCOPE_SYNC = 0x700,
+    SCOPE_LOCK = 0x800,
+    SCOPE_TASK = 0x900,
+    SCOPE_TARGET = 0xa00,
+    SCOPE_DATA = 0xb00,
+};
+
+// Begins or ends one of OpenMP's or Kokkos's ranges.
+struct scope_record {
+    struct head head;
+    uint64_t time;
+    uint64_t site; // a return address, or 0
+    uint64_t bytes;
+    uint32_t marker;
+    uint32_t kind;
+};
+
+// Stands for pushes that were made while recording was off, and are still open.
+struct skipped_record {
+    struct head head; // value: enum marker
+    uint64_t count;
+};
+
+// What the thread's next work is launched within: its open ranges, a graph and
+// the stack, whose return addresses follow, innermost first.
+struct context_record {
+    struct head head;
+    uint64_t time;
+    uint64_t graph;
+    uint32_t serial;
+    uint32_t pad;
+};
+
+// The ids of Kokkos's sections, which are started and stopped like ROCTx's ranges, have this bit.
+enum { SECTION_BIT = 63 };
+
 enum {
     SERIAL_SHIFT = 40,
     FUNCTION_SHIFT = 48,
@@ -160,7 +295,13 @@ enum {
 struct origin {
     uint64_t caller; // the thread's serial above SERIAL_SHIFT, and the number of its call
     uint64_t call;   // the function plus one above FUNCTION_SHIFT, and the stream; 0 outside a call
+    uint32_t context; // the serial of the thread's context_record, or 0
+    uint16_t launch;  // which counter numbers the nodes, inside a graph's launch; else 0
+    uint16_t mode;    // DOMAIN_KERNELS, DOMAIN_COPIES and IN_TRANSFER
 };
+
+// A transfer_record will follow on the same ring.
+enum { IN_TRANSFER = 4 };
 
 // Work is announced before a GPU can see it. A done_record with the same
 // ticket follows, on any thread's ring.
@@ -177,20 +318,26 @@ struct dispatch_record {
     uint32_t grid[3];
     uint32_t lds_bytes;
     uint32_t scratch_bytes;
+    uint32_t node;
     uint16_t workgroup[3];
-    uint16_t pad[3];
+    uint16_t pad;
 };
 
-// Where memory is: a GPU's serial, or this.
-enum { HOST_MEMORY = 0 };
+// Where memory is.
+struct place {
+    uint32_t gpu;    // its serial, or 0 for the host
+    uint32_t pinned; // HSA knows it, if only as a runtime's staging buffer
+    uint64_t base;   // the host's address of its allocation, if it is pinned
+};
 
-enum blit { BLIT_LINEAR, BLIT_LINEAR_ALIGNED, BLIT_RECT, BLIT_RECT_ALIGNED, BLIT_KINDS };
+// HIP's own kernels. Those before BLIT_FILL copy.
+enum blit { BLIT_LINEAR, BLIT_LINEAR_ALIGNED, BLIT_RECT, BLIT_RECT_ALIGNED, BLIT_FILL, BLIT_FILL_RECT, BLIT_HEAP, BLIT_KINDS };
 
-// Says that the ring's next dispatch is one of HIP's copy kernels.
+// Says that the ring's next dispatch copies or fills.
 struct blit_record {
     struct head head; // value: enum blit
-    uint32_t source;
-    uint32_t destination;
+    struct place source;
+    struct place destination;
     uint64_t arguments[16];
 };
 
@@ -200,8 +347,65 @@ struct copy_record {
     struct head head; // value: enum copier
     struct work work;
     uint64_t bytes;
-    uint32_t source;
-    uint32_t destination;
+    struct place source;
+    struct place destination;
+    uint32_t fill;
+    uint32_t node;
+};
+
+// Ends a call that copies or fills, and says what the program asked of it. It has no ticket.
+struct transfer_record {
+    struct copy_record asked; // value: COPIER_HOST if the CPU did it all; no bytes if they are not known
+    uint64_t end;
+};
+
+enum memory_change {
+    // From HSA.
+    MEMORY_ALLOCATED,
+    MEMORY_FREED,
+    MEMORY_SHUT_DOWN,
+    // From HIP, which says what is the program's.
+    MEMORY_GIVEN,
+    MEMORY_GIVEN_PINNED,
+    MEMORY_GIVEN_MANAGED,
+    MEMORY_REGISTERED,
+    MEMORY_RETURNED,
+};
+
+struct memory_record {
+    struct head head; // value: enum memory_change
+    struct work work;
+    uint64_t address;
+    uint64_t bytes;
+    struct place place;
+};
+
+enum sync { SYNC_RECORDS, SYNC_STREAM_WAITS, SYNC_HOST_WAITS };
+
+struct sync_record {
+    struct head head; // value: enum sync
+    struct work work;
+    uint64_t event;
+};
+
+enum activity { SCRATCH_ALLOCATION, SCRATCH_FREE, SCRATCH_RECLAIM, CODE_LOAD, CODE_UNLOAD };
+
+struct activity_record {
+    struct head head; // the text is a code object's URI
+    uint64_t start;
+    uint64_t end;
+    uint64_t bytes;
+    uint64_t queue;
+    uint32_t gpu;
+    uint16_t kind;
+    uint16_t flags; // as HSA gives them for scratch
+};
+
+// The text is what the driver had to say, not always in whole lines.
+struct driver_record {
+    struct head head;
+    uint32_t gpu;
+    uint32_t recorded; // 0 if recording was off
 };
 
 enum outcome {

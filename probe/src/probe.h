@@ -28,10 +28,24 @@ struct writer {
     uint64_t limit; // head may reach this without a look at the recorder
 };
 
+// One of a thread's stacks of ranges.
+struct nesting {
+    uint64_t skipped;             // how many at its top were pushed while recording was off
+    uint32_t depth, chosen_depth; // kept only if there are chosen ranges
+};
+
 struct thread {
+    uint32_t inside; // the libraries that it is in a call to; first, for the stubs
+    uint32_t tid;
     struct writer writer;
     struct origin origin;
-    uint64_t call_start;
+    uint64_t calls, graph, last_allocation;
+    uint32_t call_domains; // what was on when the origin's call began
+    // The next work needs a new context_record.
+    bool context_stale;
+    uint32_t stops_seen;
+    uint64_t stack_call; // the call that the last stack was taken in
+    struct nesting nestings[MARKERS];
     // Inside a HIP copy function that has given the GPU nothing to copy: the
     // earliest that the CPU can have begun the copy. Otherwise 0.
     uint64_t cpu_copy_from;
@@ -42,6 +56,9 @@ struct thread {
 
 extern __thread struct thread self __attribute__((tls_model("initial-exec")));
 extern bool uses_tsc;
+extern struct settings settings;
+// The session's switches, once the process has joined it. Until then all are on.
+extern uint32_t *switches;
 
 uint64_t boottime(void);
 void futex_wait(uint32_t *word, uint32_t value, long ns);
@@ -58,12 +75,55 @@ void define(enum record_kind kind, void *record, size_t size, const char *text, 
 void define_gap(enum gap gap);
 // define_libraries lists the loaded libraries, if there are new ones.
 void define_libraries(void);
+void libraries_forget(void);
 void count_dropped(void);
+// start_thread starts one on which the program's signals do not land.
+bool start_thread(pthread_t *thread, void *(*run)(void *));
+
+// control.c
+extern uint32_t allowed_domains, thread_exceptions;
+uint32_t allowed_to_thread(void);
+void pause_recording(uint64_t tid, bool paused);
+void define_pause(void);
+bool is_chosen(const char *range);
+void count_chosen(int change);
+
+// ranges.c
+extern uint32_t range_stops;
+void record_skipped(enum marker marker);
+void chosen_push(enum marker marker, const char *text);
+void chosen_pop(enum marker marker);
+void begin_scope(enum marker marker, uint32_t kind, const char *text, const void *site, uint64_t bytes);
+void end_scope(enum marker marker, uint32_t kind);
+void start_range(uint32_t domain, uint64_t id, const char *text);
+void stop_range(uint64_t id);
+
+// context.c
+void record_context(uint32_t domains);
 
 HOT uint64_t now(void) { return likely(uses_tsc) ? __builtin_ia32_rdtsc() : boottime(); }
 
 // attached gives the thread its ring, and must be true before now() is.
 HOT bool attached(void) { return likely(self.writer.ring) || take_ring(); }
+
+// recording returns the domains that are on for this thread.
+HOT uint32_t recording(void) {
+    attached(); // a thread that gets no ring goes on, so that what it cannot write is counted
+    uint32_t allowed = unlikely(LOAD(thread_exceptions, RELAXED)) ? allowed_to_thread() : LOAD(allowed_domains, RELAXED);
+    return LOAD(*LOAD(switches, RELAXED), RELAXED) & allowed;
+}
+
+// work_domains is what the thread's next GPU work is recorded by. A call is recorded as a whole or not at all.
+HOT uint32_t work_domains(void) { return self.origin.call ? self.call_domains : recording(); }
+
+// launch_origin brings the origin up to date for GPU work.
+HOT const struct origin *launch_origin(void) {
+    uint32_t domains = work_domains(), work = domains & (DOMAIN_KERNELS | DOMAIN_COPIES);
+    self.origin.mode = (self.origin.mode & IN_TRANSFER) | work;
+    if (work && unlikely(self.context_stale || domains & DOMAIN_STACKS || self.stops_seen != LOAD(range_stops, ACQUIRE)))
+        record_context(domains);
+    return &self.origin;
+}
 
 // after_delay says that the thread has just been waiting or setting up, and so not copying.
 HOT void after_delay(void) {
@@ -99,6 +159,29 @@ HOT void *reserve_text(struct writer *writer, enum record_kind kind, size_t *siz
         memcpy(record + *size, text, length);
     *size += length;
     return record;
+}
+
+// push_wanted and pop_wanted say whether to record. A range that began while recording was on gets its end.
+HOT bool push_wanted(enum marker marker, uint32_t domain, const char *text) {
+    if (unlikely(settings.chosen_ranges[0]))
+        chosen_push(marker, text);
+    if (!(recording() & domain)) {
+        self.nestings[marker].skipped++;
+        return false;
+    }
+    if (unlikely(self.nestings[marker].skipped))
+        record_skipped(marker);
+    return self.context_stale = true;
+}
+
+HOT bool pop_wanted(enum marker marker) {
+    if (unlikely(settings.chosen_ranges[0]))
+        chosen_pop(marker);
+    if (self.nestings[marker].skipped) {
+        self.nestings[marker].skipped--;
+        return false;
+    }
+    return self.context_stale = true;
 }
 
 #pragma GCC visibility pop

@@ -13,6 +13,9 @@
 __thread struct thread self __attribute__((tls_model("initial-exec")));
 bool uses_tsc;
 
+static uint32_t all_on = UINT32_MAX;
+uint32_t *switches = &all_on;
+
 static pthread_once_t configured = PTHREAD_ONCE_INIT;
 static char session_path[64];
 static bool simulated;
@@ -154,6 +157,7 @@ static bool join_session(void) {
         for (int tries = 0; tries < 100 && LOAD(s->starting, ACQUIRE); tries++)
             futex_wait(&s->starting, 1, 10000000);
         uses_tsc = s->uses_tsc;
+        STORE(switches, &s->switches, RELAXED);
         STORE(session, s, RELEASE);
     }
     if (!process.control.ring) {
@@ -181,13 +185,17 @@ static void give_ring_back(void *unused) {
 // The child shares its parent's rings, and must not write to them.
 static void after_fork(void) {
     process = (struct process){.lock = PTHREAD_MUTEX_INITIALIZER};
-    self = (struct thread){.range_depth = self.range_depth};
+    struct thread parent = self;
+    self = (struct thread){.range_depth = parent.range_depth};
+    memcpy(self.nestings, parent.nestings, sizeof self.nestings);
+    libraries_forget();
 }
 
 static void configure(void) {
     const char *path = getenv("ROCLENS_SESSION");
     if (path && strlen(path) < sizeof session_path)
         strcpy(session_path, path);
+    allowed_domains = settings.starts_paused || settings.chosen_ranges[0] ? settings.wanted & LASTING_DOMAINS : settings.wanted;
     simulated = getenv("ROCLENS_SIM");
     pthread_key_create(&thread_end, give_ring_back);
     pthread_atfork(NULL, NULL, after_fork);
@@ -196,6 +204,11 @@ static void configure(void) {
 // The program may clear its environment later. Another library's constructor
 // may also call us before this one has run.
 __attribute__((constructor)) static void configure_early(void) { pthread_once(&configured, configure); }
+
+__attribute__((destructor)) static void note_exit(void) {
+    if (process.control.ring)
+        STORE(process.control.ring->exiting, 1, RELAXED);
+}
 
 static bool take_ring_locked(void) {
     if (!join_session())
@@ -210,9 +223,10 @@ static bool take_ring_locked(void) {
     }
     char name[16] = "";
     prctl(PR_GET_NAME, name);
-    struct thread_record record = {.serial = ++process.threads, .tid = syscall(SYS_gettid)};
+    struct thread_record record = {.serial = ++process.threads, .tid = self.tid = syscall(SYS_gettid)};
     write_control(RECORD_THREAD, &record, sizeof record, name, strlen(name));
-    self.origin.caller = (uint64_t)record.serial << SERIAL_SHIFT;
+    self.origin.caller = self.calls = (uint64_t)record.serial << SERIAL_SHIFT;
+    self.origin.context = 0;
     return true;
 }
 
@@ -223,13 +237,15 @@ bool take_ring(void) {
     configure_early();
     self.refused = true; // until we are done, in case malloc is instrumented with ranges
     pthread_mutex_lock(&process.lock);
-    bool taken = take_ring_locked();
+    bool joins = !process.control.ring, taken = take_ring_locked();
     pthread_mutex_unlock(&process.lock);
     if (taken) {
         if (reserve(&self.writer, RECORD_RING_TAKEN, sizeof(struct head), self.origin.caller >> SERIAL_SHIFT))
             commit(&self.writer, sizeof(struct head));
         pthread_setspecific(thread_end, &self);
         self.refused = false;
+        if (joins)
+            define_pause();
     }
     errno = saved;
     return taken;

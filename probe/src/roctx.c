@@ -1,5 +1,8 @@
-// ROCTx ranges and marks. The calls go on to whichever ROCTx library is loaded;
+// ROCTx ranges, marks and pauses. The calls go on to whichever ROCTx library is loaded;
 // without one, the stand-ins give the answers that both libraries give.
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "imports.h"
 
 static void stand_in_mark(const char *text) { (void)text; }
@@ -19,45 +22,66 @@ static uint64_t stand_in_start(const char *text) {
 
 static void stand_in_stop(uint64_t id) { (void)id; }
 
+static int stand_in_switch(uint64_t tid) {
+    (void)tid;
+    return 0;
+}
+
+static int stand_in_thread(uint64_t *tid) {
+    *tid = syscall(SYS_gettid);
+    return 0;
+}
+
 #define REAL(name, stand_in) ((__typeof__(stand_in) *)real_function(ID_##name, stand_in))
 
-// A marker_record is the start of a range_record. The clock is read last, so
-// that a range does not include the copying of its own text.
-HOT void record_text(enum record_kind kind, const char *text, size_t size, uint64_t id) {
-    bool has_id = size == sizeof(struct range_record);
-    text = text ? text : "";
+// The clock is read last, so that a range does not include the copying of its own text.
+HOT void record_marker(enum record_kind kind, const char *text) {
+    size_t size = sizeof(struct marker_record);
     struct marker_record *record = reserve_text(&self.writer, kind, &size, text, strlen(text));
     if (unlikely(!record))
         return;
-    if (has_id)
-        ((struct range_record *)record)->id = id;
     record->time = now();
     commit(&self.writer, size);
 }
 
 EXPORT void roctxMarkA(const char *text) {
-    record_text(RECORD_MARK, text, sizeof(struct marker_record), 0);
+    if (recording() & DOMAIN_RANGES)
+        record_marker(RECORD_MARK, text ?: "");
     REAL(roctxMarkA, stand_in_mark)(text);
 }
 
 EXPORT int roctxRangePushA(const char *text) {
     int depth = REAL(roctxRangePushA, stand_in_push)(text);
-    record_text(RECORD_PUSH, text, sizeof(struct marker_record), 0);
+    if (push_wanted(MARKER_ROCTX, DOMAIN_RANGES, text ?: ""))
+        record_marker(RECORD_PUSH, text ?: "");
     return depth;
 }
 
 EXPORT int roctxRangePop(void) {
-    record_text(RECORD_POP, "", sizeof(struct marker_record), 0);
+    if (pop_wanted(MARKER_ROCTX))
+        record_marker(RECORD_POP, "");
     return REAL(roctxRangePop, stand_in_pop)();
 }
 
 EXPORT uint64_t roctxRangeStartA(const char *text) {
     uint64_t id = REAL(roctxRangeStartA, stand_in_start)(text);
-    record_text(RECORD_RANGE_START, text, sizeof(struct range_record), id);
+    start_range(DOMAIN_RANGES, id, text ?: "");
     return id;
 }
 
 EXPORT void roctxRangeStop(uint64_t id) {
-    record_text(RECORD_RANGE_STOP, "", sizeof(struct range_record), id);
+    stop_range(id);
     REAL(roctxRangeStop, stand_in_stop)(id);
 }
+
+EXPORT int roctxProfilerPause(uint64_t tid) {
+    pause_recording(tid, true);
+    return REAL(roctxProfilerPause, stand_in_switch)(tid);
+}
+
+EXPORT int roctxProfilerResume(uint64_t tid) {
+    pause_recording(tid, false);
+    return REAL(roctxProfilerResume, stand_in_switch)(tid);
+}
+
+EXPORT int roctxGetThreadId(uint64_t *tid) { return REAL(roctxGetThreadId, stand_in_thread)(tid); }

@@ -1,0 +1,192 @@
+package e2e
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+type server struct {
+	job
+	pid string // the program's own
+}
+
+func (sh *shell) serve(s stack, simFlags string, flags ...string) server {
+	sh.Helper()
+	j := sh.start(untraced(simFlags, slices.Concat([]string{"roclens", "record"}, flags, []string{"--", s.hip("hip_control"), "serves"})...)...)
+	return server{j, strings.TrimSpace(j.line())}
+}
+
+// expectWholeStretch checks a trace of some of the server's time.
+func (sh *shell) expectWholeStretch(file string) []row {
+	sh.Helper()
+	recorded := stretches(slices.DeleteFunc(sh.tableOf(file, "dispatches"), func(d row) bool { return d.End == 0 }))
+	if len(recorded) != 1 {
+		sh.Fatalf("%s has %d stretches of kernels", file, len(recorded))
+	}
+	return recorded[0]
+}
+
+func TestAttachAndLeaveManyTimes(t *testing.T) {
+	onEveryStack(t, func(t *testing.T, s stack) {
+		sh := newShell(t, s)
+		server := sh.serve(s, "--kernel-time 200us", "--dormant")
+		var lastEnd int64
+		for i := range 10 {
+			pid := []string{server.pid, strconv.Itoa(server.Process.Pid)}[i%2]
+			out := sh.run("roclens", "attach", pid, "--duration", "50ms", "--force", "-o", traceFile)
+			expectIn(t, out.stderr, "runs on", "SIMULATED", "wanted()", "hipLaunchKernel", "request", "Still held by the program: 256 MiB")
+			kernels := sh.expectWholeStretch(traceFile)
+			expect(t, "has only its own time", kernels[0].Submit > lastEnd && kernels[0].Submit >= sh.open().Run.Start, true)
+			lastEnd = kernels[len(kernels)-1].Submit
+			sh.expectNoLosses()
+		}
+		sh.run("roclens", "attach", server.pid, "--duration", "50ms", "--trace", "kernels")
+		expect(t, "calls", len(sh.tableOf(server.pid+".rlens", "calls")), 0)
+
+		// The program ends while a client is attached.
+		attached := sh.start("sh", "-c", `echo ready; exec roclens attach "$0" -o last.rlens 2>&1`, server.pid)
+		attached.line()
+		time.Sleep(100 * time.Millisecond)
+		_, _ = server.input.Write([]byte("q\n"))
+		if err := cmp.Or(attached.Wait(), server.Wait()); err != nil {
+			t.Fatal(err)
+		}
+		sh.expectWholeStretch("last.rlens")
+		expectIn(t, sh.run("roclens", "report", "last.rlens").stdout, "exited with 0")
+		sh.expectNothingLeft(traceFile, server.pid+".rlens", "last.rlens")
+	})
+}
+
+func TestClientsThatStopOrDieDoNoHarm(t *testing.T) {
+	sh := newShell(t, debian)
+	server := sh.serve(debian, "", "--dormant")
+	var clients []job
+	for i, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL, syscall.SIGINT} {
+		client := sh.start("sh", "-c", `echo ready; exec roclens attach "$0" -o "$1" 2>&1`, server.pid, fmt.Sprint(i, ".rlens"))
+		client.line()
+		time.Sleep(100 * time.Millisecond)
+		_ = client.Process.Signal(signal)
+		clients = append(clients, client)
+	}
+	if err := clients[2].Wait(); err != nil {
+		t.Errorf("after Ctrl-C: %v", err)
+	}
+	sh.run("roclens", "attach", server.pid, "--duration", "300ms", "-o", traceFile)
+	for _, file := range []string{"1.rlens", "2.rlens", traceFile} {
+		sh.expectWholeStretch(file)
+		expectIn(t, sh.run("roclens", "report", file).stdout, "runs on")
+	}
+}
+
+func TestTop(t *testing.T) {
+	onEveryStack(t, func(t *testing.T, s stack) {
+		sh := newShell(t, s)
+		out := sh.run("roclens", "top", sh.serve(s, "--kernel-time 2ms", "--dormant").pid, "--count", "2", "--interval", "300ms").stdout
+		expect(t, "frames", strings.Count(out, "hip_control: the last"), 2)
+		expectIn(t, out, "SIMULATED", " W", "wanted()", "2.00 ms")
+		var busy, memory float64
+		_, err := fmt.Sscanf(out[strings.LastIndex(out, "(gfx90a):"):], "(gfx90a): %f%% busy, %f MiB in use", &busy, &memory)
+		if err != nil || busy < 20 || busy > 100 || memory < 256 || memory > 260 {
+			t.Errorf("the busy share is %v, and the memory %v, in:\n%s", busy, memory, out)
+		}
+	})
+}
+
+func TestTopSeesAKernelThatOutlastsItsInterval(t *testing.T) {
+	sh := newShell(t, debian)
+	out := sh.run("roclens", "top", sh.serve(debian, "--kernel-time 400ms", "--last", "1s", "-o", traceFile).pid, "--count", "8", "--interval", "100ms").stdout
+	expect(t, "frames in which the GPU is busy throughout", strings.Count(out, "100.0% busy") >= 4, true)
+}
+
+func TestAttachIsRefusedWithTheRemedy(t *testing.T) {
+	sh := newShell(t, debian)
+	plain := strconv.Itoa(sh.start("sh", "-c", "echo ready; read line").Process.Pid)
+	recording, dormant := sh.serve(debian, "", "-o", traceFile).pid, sh.serve(debian, "", "--dormant").pid
+	for command, message := range map[string]string{
+		"attach " + plain: "start it with roclens record --dormant", "top " + plain: "start it with roclens record --dormant",
+		"attach " + recording: "was not started dormant", "attach 2147483647": "there is no process", "attach server": "not a process id",
+		"attach --trace hsa " + dormant: "add --trace default,hsa-core", "dump " + dormant: "start it with roclens record --last",
+		"attach -o /dev/null " + dormant: "regular file", "attach -o " + traceFile + " " + dormant: "--force",
+	} {
+		out := sh.try(append([]string{"roclens"}, strings.Fields(command)...)...)
+		expect(t, command, out.status.ExitStatus(), 1)
+		expectIn(t, out.stderr, message)
+	}
+	traces, _ := filepath.Glob(sh.path("*.rlens"))
+	expect(t, "traces", len(traces), 1)
+}
+
+// Root can find anybody's recorder, and is refused all the same. Without root, this checks only the other way round.
+func TestOnlyTheSameUserMayAttach(t *testing.T) {
+	sh := newShell(t, debian)
+	if os.Geteuid() != 0 {
+		expectIn(t, sh.try("roclens", "attach", "1").stderr, "only the user who started it")
+		return
+	}
+	public, err := os.MkdirTemp("", "roclens-test-")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(public) })
+	sh.run("sh", "-c", `chmod 777 "$0" && cp "$1" "$2" "$0"`, public, built("roclens"), built("ranges"))
+	asNobody := []string{"setpriv", "--reuid", "65534", "--regid", "65534", "--clear-groups", "env", "-C", public, "./roclens"}
+	sleeper := []string{"record", "--dormant", "--", "sh", "-c", "echo ready; echo $$; read line"}
+	for _, users := range [][2][]string{{asNobody, {"roclens"}}, {{"roclens"}, asNobody}} {
+		pid := sh.start(slices.Concat(users[0], sleeper)...).line()
+		attach := []string{"attach", strings.TrimSpace(pid), "--duration", "1ms"}
+		out := sh.try(slices.Concat(users[1], attach)...)
+		expect(t, "status", out.status.ExitStatus(), 1)
+		expectIn(t, out.stderr, "only the user who started it")
+		sh.run(slices.Concat(users[0], attach)...)
+	}
+}
+
+func TestFlightRecorder(t *testing.T) {
+	onEveryStack(t, func(t *testing.T, s stack) {
+		sh := newShell(t, s)
+		server := sh.serve(s, "--kernel-time 10us", "--last", "500ms", "-o", traceFile)
+		time.Sleep(1200 * time.Millisecond)
+		expectLastHalfSecond := func(file string) {
+			kernels := sh.expectWholeStretch(file)
+			span := time.Duration(kernels[len(kernels)-1].Submit - kernels[0].Submit)
+			if kernels[0].GridX < 50 || span < 300*time.Millisecond || span > 1100*time.Millisecond {
+				t.Errorf("%s has %v from kernel %d on", file, span, kernels[0].GridX)
+			}
+		}
+		expect(t, "nothing is written yet", len(sh.read(traceFile)) < 1000, true)
+		expectIn(t, sh.run("roclens", "dump", server.pid, "-o", "asked.rlens").stderr, "runs on", "wanted()")
+		expectLastHalfSecond("asked.rlens")
+
+		_, _ = server.input.Write([]byte("abort\n"))
+		_ = server.Wait()
+		expect(t, "signal", server.ProcessState.Sys().(syscall.WaitStatus).Signal(), syscall.SIGABRT)
+		expectIn(t, sh.run("roclens", "report", traceFile).stdout, "was ended by SIGABRT", "Threads at the end")
+		expectLastHalfSecond(traceFile)
+		sh.expectNoLosses()
+		sh.expectNothingLeft(traceFile, "asked.rlens")
+	})
+}
+
+func TestFlightRecorderKeepsAWorkersCrash(t *testing.T) {
+	sh := newShell(t, debian)
+	out := sh.record("", "--last 300ms", "sh", "-c", `"$0" aborts; sleep 1.5`, debian.hip("hip_work"))
+	expectIn(t, out.stderr, "died; its last seconds are in run.crash-")
+	saved, _ := filepath.Glob(sh.path("run.crash-*.rlens"))
+	expect(t, "kernels at the crash", len(sh.tableOf(saved[0], "dispatches")), 100)
+	expect(t, "kernels at the end", len(sh.table("dispatches")), 0)
+}
+
+func TestFlightRecorderIsBounded(t *testing.T) {
+	sh := newShell(t, debian)
+	out := sh.record("--kernel-time 0", "--last 1h --last-size 1 --trace all", "sh", "-c", `for i in 1 2 3 4; do "$0" threads; done`, debian.hip("hip_work"))
+	expectIn(t, out.stderr, "did not fit in --last-size")
+	expect(t, "size", len(sh.read(traceFile)) < 1<<20+64<<10, true)
+}

@@ -1,0 +1,79 @@
+package record
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/roclens/roclens/internal/kfdevents"
+	"github.com/roclens/roclens/internal/outfile"
+	"github.com/roclens/roclens/internal/proctree"
+	"github.com/roclens/roclens/probe"
+)
+
+// Options say what to record, when and where.
+type Options struct {
+	Program proctree.Program
+	// Start starts the program with an environment. After that, Sysfs gives the folder that stands for /sys.
+	Start     func(env []string) (*proctree.Tree, error)
+	Sysfs     func() string
+	Simulated bool
+	// File is kept once the program has started. A dormant program has none.
+	File *outfile.File
+	// Log gets notes for the user.
+	Log io.Writer
+
+	Domains      Domains
+	Filter       Filter
+	SensorPeriod time.Duration
+
+	// Periods follow one another. Without any, recording is on all the time.
+	Periods []Period
+	// A process records only once it has called roctxProfilerResume.
+	StartPaused bool
+	// If there are any, a process records only while a range that matches one of these shell patterns is open.
+	Ranges []string
+	// Dormant records only for clients that attach.
+	Dormant bool
+	// If Last is set, only so much of the past is kept, in at most LastBytes, and written at the end.
+	Last      time.Duration
+	LastBytes int64
+}
+
+func (o *Options) serves() bool { return o.Dormant || o.Last > 0 }
+
+// selects reports whether the options leave GPU work out.
+func (o *Options) selects() bool { return o.Filter.ofKernels() || len(o.Periods) > 0 }
+
+// yieldToOtherTools drops the domains whose runtime takes only one tool, if the user has given it one. It returns notes that say so.
+func (o *Options) yieldToOtherTools() (notes []string) {
+	for _, tool := range []struct {
+		domain   Domains
+		variable string
+	}{{probe.DomainOpenmp, "OMP_TOOL_LIBRARIES"}, {probe.DomainKokkos, kokkosVariable}, {probe.DomainKokkos, "KOKKOS_PROFILE_LIBRARY"}} {
+		if o.Domains&tool.domain != 0 && os.Getenv(tool.variable) != "" {
+			o.Domains &^= tool.domain
+			notes = append(notes, fmt.Sprintf("The domain %s was not recorded, because %s names a tool of your own.", tool.domain, tool.variable))
+		}
+	}
+	return notes
+}
+
+func (o *Options) settings() (probe.Settings, error) {
+	s := probe.Settings{Wanted: uint32(o.Domains) | probe.DomainHandles, DriverEvents: kfdevents.Mask}
+	if o.serves() {
+		s.Wanted |= uint32(LiveDomains)
+	}
+	if o.StartPaused {
+		s.StartsPaused = 1
+	}
+	patterns := strings.Join(o.Ranges, "\x00")
+	if room := len(s.ChosenRanges) - 2; len(patterns) > room || slices.Contains(o.Ranges, "") {
+		return s, fmt.Errorf("the names of ranges cannot be empty, or longer than %d bytes in all", room)
+	}
+	copy(s.ChosenRanges[:], patterns)
+	return s, nil
+}
