@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"unsafe"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -40,7 +41,9 @@ func (e *encoder) appendChunk(out []byte, t table) ([]byte, error) {
 	for i := range t.columns {
 		c := &t.columns[i]
 		e.body = e.body[:0]
-		if !c.isText {
+		if c.predictor == plain && isBlank(t, c) {
+			continue // a reader takes a missing column as zero or empty
+		} else if !c.isText {
 			e.encodeIntegers(t, c)
 		} else if err := e.encodeTexts(t, c); err != nil {
 			return out[:start], err
@@ -57,6 +60,26 @@ func (e *encoder) appendChunk(out []byte, t table) ([]byte, error) {
 
 // The loops over rows are most of what a recorder does, so each makes one pass
 // and also returns the bits in which its values differ.
+
+// isBlank is quick both ways: a column that is in use nearly always shows it in its first rows.
+func isBlank(t table, c *column) bool {
+	words := cellsOf[int64](t, c)
+	if c.isText {
+		words.first = unsafe.Add(words.first, unsafe.Sizeof(uintptr(0))) // a string's length
+	}
+	i := 0
+	for ; i+4 <= t.rows; i += 4 {
+		if *words.at(i)|*words.at(i + 1)|*words.at(i + 2)|*words.at(i + 3) != 0 {
+			return false
+		}
+	}
+	for ; i < t.rows; i++ {
+		if *words.at(i) != 0 {
+			return false
+		}
+	}
+	return true
+}
 
 func (e *encoder) encodeIntegers(t table, c *column) {
 	column := cellsOf[int64](t, c)
@@ -97,9 +120,10 @@ func gather(values []uint64, column cells[int64]) (differing uint64) {
 
 func gatherDifferences(values []uint64, column, base cells[int64]) (differing uint64) {
 	first := zigzag(*column.at(0) - *base.at(0))
+	stride, offset := column.stride, uintptr(0) // both are of one table
 	for i := range values {
-		v := zigzag(*column.at(i) - *base.at(i))
-		values[i], differing = v, differing|(v^first)
+		v := zigzag(*(*int64)(unsafe.Add(column.first, offset)) - *(*int64)(unsafe.Add(base.first, offset)))
+		values[i], differing, offset = v, differing|(v^first), offset+stride
 	}
 	return differing
 }
@@ -126,7 +150,14 @@ func (e *encoder) encodeTexts(t table, c *column) error {
 	column, values := cellsOf[string](t, c), e.values
 	e.dictionary.Reset()
 	for i := range values {
-		values[i] = uint64(e.dictionary.Number(*column.at(i)))
+		switch text := *column.at(i); {
+		case i > 0 && names.Same(text, *column.at(i - 1)):
+			values[i] = values[i-1]
+		case c.rarelyRepeats:
+			values[i] = uint64(e.dictionary.NumberByAddress(text))
+		default:
+			values[i] = uint64(e.dictionary.Number(text))
+		}
 	}
 	e.raw = e.raw[:0]
 	for _, text := range e.dictionary.Names {

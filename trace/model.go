@@ -104,7 +104,7 @@ type Call struct {
 	// Error names the Result of a call that failed. Some results, such as "not ready", are only answers.
 	Error string `column:"7"`
 	// Arguments is "name=value, ...", if they were asked for.
-	Arguments string `column:"8"`
+	Arguments string `column:"8,varied"`
 }
 
 // A RangeKind says how a Range was marked.

@@ -55,6 +55,7 @@ type column struct {
 	offset         uintptr
 	isText         bool
 	isStart, isEnd bool
+	rarelyRepeats  bool
 	predictor      predictor
 	other          uint64 // the number of the column, for otherColumn
 }
@@ -79,7 +80,7 @@ func (s *schema) addColumns(t reflect.Type, offset uintptr) {
 		options := strings.Split(field.Tag.Get("column"), ",")
 		number, err := strconv.ParseUint(options[0], 10, 64)
 		c := column{number: number, offset: offset + field.Offset, isText: field.Type.Kind() == reflect.String,
-			isStart: slices.Contains(options, "start"), isEnd: slices.Contains(options, "end")}
+			isStart: slices.Contains(options, "start"), isEnd: slices.Contains(options, "end"), rarelyRepeats: slices.Contains(options, "varied")}
 		if err != nil || s.column(number) != nil || !c.isText && field.Type.Kind() != reflect.Int64 {
 			panic(fmt.Sprintf("%v.%s must be an int64 or a string with a column number of its own", t, field.Name))
 		}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/roclens/roclens/internal/names"
 	"github.com/roclens/roclens/internal/symbol"
 	"github.com/roclens/roclens/trace"
 )
@@ -85,9 +86,12 @@ func (src *Source) Add(b *trace.Batch) {
 
 func (src *Source) addCalls(calls []trace.Call) {
 	s := src.summary
+	var t *Timing
 	for i := range calls {
 		c := &calls[i]
-		t := s.Calls.of(c.Name)
+		if i == 0 || !names.Same(c.Name, calls[i-1].Name) {
+			t = s.Calls.of(c.Name)
+		}
 		t.add(c.Start, c.End)
 		if i+1 == len(calls) || calls[i+1].Thread != c.Thread || calls[i+1].Start < c.Start {
 			src.noteCall(c)

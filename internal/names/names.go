@@ -29,6 +29,19 @@ func (x *Index) Number(name string) int {
 	return x.lookUp(name)
 }
 
+// NumberByAddress is for names that rarely repeat. It does not hash them, so a name may get more than one number.
+func (x *Index) NumberByAddress(name string) int {
+	e := x.slot(name)
+	if e.data != unsafe.StringData(name) || e.length != len(name)+1 {
+		*e = entry{unsafe.StringData(name), len(name) + 1, len(x.Names)}
+		x.Names = append(x.Names, name)
+	}
+	return e.number
+}
+
+// Same reports whether two names share their memory.
+func Same(a, b string) bool { return unsafe.StringData(a) == unsafe.StringData(b) && len(a) == len(b) }
+
 func (x *Index) slot(name string) *entry {
 	return &x.recent[uint64(uintptr(unsafe.Pointer(unsafe.StringData(name))))*0x9e3779b97f4a7c15>>56]
 }

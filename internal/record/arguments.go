@@ -49,10 +49,12 @@ func (a *arguments) format(f *function, r record, succeeded bool) string {
 	return *recent
 }
 
-func (f *function) outputs() (count uint64) {
-	parameters := f.Signature().Parameters
-	for i := range parameters {
-		count += uint64(min(parameters[i].OutputBytes, 1))
+func (f *function) outputs() uint64 {
+	if !f.counted {
+		for _, p := range f.Signature().Parameters {
+			f.outputCount += uint8(min(p.OutputBytes, 1))
+		}
+		f.counted = true
 	}
-	return count
+	return uint64(f.outputCount)
 }

@@ -14,6 +14,8 @@ type function struct {
 	name        string
 	launches    int64 // 1 if it launches a kernel
 	filteredOut bool
+	counted     bool
+	outputCount uint8
 	*api.Function
 }
 
