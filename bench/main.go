@@ -93,10 +93,10 @@ func (b bench) measureEvents(r *results) {
 	}
 	perCall, bare = addedBy(b.with("--trace", "hsa"), "hsa", calls)
 	r.atMost("Added per HSA call", perCall/rdtsc, 1.6, "× two rdtsc", "%.1f ns on %.1f ns", perCall, bare)
-	for _, mode := range []string{"calls", "varied"} {
-		perCall, bare = addedBy(b.with("--arguments"), mode, calls/2)
-		r.atMost(map[string]string{"calls": "Added per call with arguments", "varied": "  that differ each time"}[mode], perCall, 60, "ns", "on %.0f ns", bare)
-	}
+	perCall, bare = addedBy(b.with("--arguments"), "calls", calls/2)
+	r.atMost("Added per call with arguments", perCall, 60, "ns", "on %.0f ns", bare)
+	perCall, bare = addedBy(b.with("--arguments"), "varied", calls/2)
+	r.atMost("  that differ each time", perCall, 60, "ns", "on %.0f ns", bare)
 	perNode, bare := addedBy(b, "graphs", launches)
 	r.atMost("Added per graph node", perNode, 150, "ns", "on %.0f ns", bare)
 	const noise = 1 // ns, between two untraced runs

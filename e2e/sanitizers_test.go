@@ -9,6 +9,8 @@ import (
 // The runtimes and the programs are not instrumented. ThreadSanitizer cannot see
 // how they synchronise, so it checks instrumented code only, which is the probe.
 func TestProbeUnderSanitizers(t *testing.T) {
+	everything := []string{"--trace", "all", "--arguments", "--stacks"}
+	flags := map[string][]string{"regions": everything, "example": everything, "HIP copies": everything}
 	onEveryStack(t, func(t *testing.T, s stack) {
 		for sanitizer, library := range map[string]string{"thread": "libtsan.so", "address": "libasan.so"} {
 			cases := kernelCases(s)
@@ -17,7 +19,9 @@ func TestProbeUnderSanitizers(t *testing.T) {
 			cases["restarts"] = kernelCase{program: []string{built("hsa_work"), "restarts"}}
 			cases["short threads"] = kernelCase{program: []string{built("ranges"), "short_threads"}}
 			cases["second profiler"] = kernelCase{program: withStandIn("profiler", s.hip("pipeline"))}
-			for _, name := range []string{"example", "OpenMP", "tiny queues", "streams that wait", "overrun queue", "shared signal",
+			cases["graphs"] = kernelCase{program: []string{"env", "GPU_MAX_HW_QUEUES=1", s.hip("hip_domains"), "graphs_at_once"}}
+			cases["regions"] = kernelCase{program: []string{built("openmp_regions")}}
+			for _, name := range []string{"graphs", "regions", "example", "OpenMP", "tiny queues", "streams that wait", "overrun queue", "shared signal",
 				"unordered kernels", "copies", "HIP copies", "restarts", "short threads", "second profiler"} {
 				t.Run(sanitizer+"/"+name, func(t *testing.T) {
 					sh := newShell(t, s)
@@ -27,8 +31,9 @@ func TestProbeUnderSanitizers(t *testing.T) {
 						"TSAN_OPTIONS=ignore_noninstrumented_modules=1:suppressions=amd.supp:atexit_sleep_ms=0",
 						"ASAN_OPTIONS=detect_leaks=0:use_sigaltstack=0") // LLVM, inside HIP, replaces the signal stack
 					roclens := built("roclens-" + sanitizer)
-					out := sh.run(slices.Concat([]string{roclens, "sim", "--ledger", ledgerFile, "--", roclens, "record", "-o", traceFile, "--",
-						"sh", "-c", `LD_PRELOAD="$0:$LD_PRELOAD" exec "$@"`, runtime}, cases[name].program)...)
+					out := sh.run(slices.Concat([]string{roclens, "sim", "--ledger", ledgerFile, "--", roclens, "record", "-o", traceFile},
+						flags[name], []string{"--",
+							"sh", "-c", `LD_PRELOAD="$0:$LD_PRELOAD" exec "$@"`, runtime}, cases[name].program)...)
 					if strings.Contains(out.stderr, "Sanitizer") || strings.Contains(out.stderr, "DATA RACE") {
 						t.Fatal(out.stderr)
 					}

@@ -1,7 +1,6 @@
 package analysis
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -37,7 +36,7 @@ func (t *texts) ranges(path string) string {
 	if path == "" {
 		return ""
 	}
-	return t.paths.of(path, func(path string) string { return strings.ReplaceAll(path, trace.RangeSeparator, nestingSeparator) })
+	return t.paths.of(path, RangePath)
 }
 
 func (t *texts) stack(innermost trace.FrameID) string {
@@ -54,7 +53,7 @@ func (t *texts) stack(innermost trace.FrameID) string {
 	for id := innermost; id > 0; id = t.catalog.Frame(id).Caller {
 		name := entry(&t.frames, int64(id), len(t.catalog.Frames))
 		if *name == "" {
-			*name = frameName(t.catalog.Frame(id))
+			*name = frameWithLine(t.catalog.Frame(id))
 		}
 		frames = append(frames, *name)
 	}
@@ -64,13 +63,26 @@ func (t *texts) stack(innermost trace.FrameID) string {
 	return stack
 }
 
-func frameName(f trace.Frame) string {
-	name := symbol.Function(f.Function)
-	if name == "" {
-		name = fmt.Sprintf("%s+%#x", path.Base(cmp.Or(f.Library, "?")), uint64(f.Address))
+// FrameName is a frame's function, spelt by a demangler, or its place in its library if that is not known.
+func FrameName(f trace.Frame, demangle func(string) string) string {
+	switch {
+	case f.Function != "":
+		return demangle(f.Function)
+	case f.Library != "":
+		return fmt.Sprintf("%s+%#x", path.Base(f.Library), uint64(f.Address))
 	}
+	return fmt.Sprintf("%#x", uint64(f.Address))
+}
+
+func frameWithLine(f trace.Frame) string {
+	name := FrameName(f, symbol.Function)
 	if f.File != "" {
 		name += fmt.Sprintf(" (%s:%d)", f.File, f.Line)
 	}
 	return name
+}
+
+// RangePath spells out a Work's Ranges.
+func RangePath(ranges string) string {
+	return strings.ReplaceAll(ranges, trace.RangeSeparator, nestingSeparator)
 }

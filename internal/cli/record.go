@@ -42,7 +42,7 @@ exits as the program did.`,
 	}
 	f := cmd.Flags()
 	f.SortFlags, flags.given = false, f.Changed
-	flags.outputFlags.add(cmd, "PROGRAM")
+	flags.add(cmd, "PROGRAM")
 	f.Var(&flags.Domains, "trace", "what to record, out of "+record.DomainNames())
 	f.BoolVar(&flags.arguments, "arguments", false, "also record calls' arguments and results")
 	f.BoolVar(&flags.stacks, "stacks", false, "also record the host call stack of each launch")

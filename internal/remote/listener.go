@@ -61,7 +61,7 @@ func (l *Listener) accept() {
 }
 
 func (l *Listener) read(peer *Peer) {
-	defer peer.conn.Close()
+	defer func() { _ = peer.conn.Close() }()
 	for {
 		r, ok := peer.receive()
 		if !ok {
@@ -109,7 +109,10 @@ func isRegular(file *os.File) bool {
 // Pending yields the requests that have come, without waiting for more.
 func (l *Listener) Pending() iter.Seq[Request] {
 	return func(yield func(Request) bool) {
-		for len(l.requests) > 0 && yield(<-l.requests) {
+		for len(l.requests) > 0 {
+			if !yield(<-l.requests) {
+				return
+			}
 		}
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/roclens/roclens/internal/analysis"
-	"github.com/roclens/roclens/internal/formats"
+	"github.com/roclens/roclens/internal/symbol"
 	"github.com/roclens/roclens/trace"
 )
 
@@ -53,7 +53,7 @@ func (e *exporter) arrowTo(w *trace.Work) uint64 {
 func (e *exporter) rangePath(ranges string) uint64 {
 	id := e.rangePaths.slot(ranges)
 	if *id == 0 {
-		*id = e.intern(internedString, formats.RangePath(ranges))
+		*id = e.intern(internedString, analysis.RangePath(ranges))
 	}
 	return *id
 }
@@ -66,7 +66,7 @@ func (e *exporter) stack(innermost trace.FrameID) uint64 {
 	var lines []string
 	for id := innermost; id > 0 && len(lines) < shownFrames; id = e.Frame(id).Caller {
 		f := e.Frame(id)
-		line := formats.FrameName(f)
+		line := analysis.FrameName(f, symbol.Demangle)
 		if f.File != "" {
 			line += fmt.Sprintf(" at %s:%d", f.File, f.Line)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/pprof/profile"
 
+	"github.com/roclens/roclens/internal/analysis"
 	"github.com/roclens/roclens/internal/formats"
 	"github.com/roclens/roclens/trace"
 )
@@ -66,7 +67,7 @@ func (t *tally) stack(o origin) []place {
 func (t *tally) labels(o origin) map[string][]string {
 	labels := map[string][]string{}
 	if ranges := t.texts.Names[o.ranges]; o.node != 0 && ranges != "" {
-		labels["ranges"] = []string{formats.Text(formats.RangePath(ranges))}
+		labels["ranges"] = []string{formats.Text(analysis.RangePath(ranges))}
 	}
 	if !t.unlabelled {
 		labels["pid"] = []string{strconv.FormatInt(o.pid, 10)}

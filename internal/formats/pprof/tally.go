@@ -2,8 +2,8 @@ package pprof
 
 import (
 	"github.com/roclens/roclens/internal/analysis"
-	"github.com/roclens/roclens/internal/formats"
 	"github.com/roclens/roclens/internal/names"
+	"github.com/roclens/roclens/internal/symbol"
 	"github.com/roclens/roclens/trace"
 )
 
@@ -94,7 +94,7 @@ func (t *tally) addFrames(c *trace.Catalog) []int {
 	for id := 1; id < len(nodes); id++ {
 		f := c.Frame(trace.FrameID(id))
 		if f.Function == "" || demangled[f.Function] == "" {
-			demangled[f.Function] = formats.FrameName(f)
+			demangled[f.Function] = analysis.FrameName(f, symbol.Demangle)
 		}
 		n := node{nodes[max(f.Caller, 0)], place{demangled[f.Function], f.File, f.Line}}
 		if t.nodeOf[n] == 0 {
