@@ -20,6 +20,10 @@ type Window struct{ From, To int64 }
 // Always is the Window that holds every event.
 var Always = Window{math.MinInt64, math.MaxInt64}
 
+func (r *Reader) narrowed(w Window) Window {
+	return Window{max(w.From, r.Window.From), min(w.To, r.Window.To)}
+}
+
 func chunksOf[T any](r *Reader, w Window) (chunks []*chunk) {
 	kind := schemaOf[T]().kind
 	for i := range r.chunks {
@@ -32,7 +36,7 @@ func chunksOf[T any](r *Reader, w Window) (chunks []*chunk) {
 
 // Size is how many bytes of the file hold events of one type.
 func Size[T any, P Event[T]](r *Reader) (bytes int64) {
-	for _, c := range chunksOf[T](r, Always) {
+	for _, c := range chunksOf[T](r, r.Window) {
 		bytes += int64(c.PayloadBytes)
 	}
 	return bytes
@@ -43,6 +47,7 @@ func Size[T any, P Event[T]](r *Reader) (bytes int64) {
 // window are not read. An event without an end touches all later time.
 func Events[T any, P Event[T]](r *Reader, w Window) iter.Seq[[]T] {
 	return func(yield func([]T) bool) {
+		w := r.narrowed(w)
 		var rows []T
 		for _, c := range chunksOf[T](r, w) {
 			if rows = within[T, P](load(r, c, rows[:0]), w); len(rows) > 0 && !yield(rows) {
@@ -66,6 +71,7 @@ func within[T any, P Event[T]](rows []T, w Window) []T {
 // memory only the chunks whose times overlap.
 func Sorted[T any, P Event[T]](r *Reader, w Window) iter.Seq[[]T] {
 	return func(yield func([]T) bool) {
+		w := r.narrowed(w)
 		chunks := chunksOf[T](r, w)
 		slices.SortStableFunc(chunks, func(a, b *chunk) int { return cmp.Compare(a.First, b.First) })
 		var held, spare []T

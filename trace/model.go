@@ -21,6 +21,11 @@ type (
 	FrameID int64
 )
 
+// Unknown stands for a number that an imported trace lacks, where 0 would be a value: the Result of a Call without
+// an Error, the Number of a GPU, registers, a Dispatch's Queue, LDSBytes and ScratchBytes, and a Copy's Bytes,
+// Source, Destination and Engine. Elsewhere, what is not known is 0 or empty.
+const Unknown = -1
+
 // A Run is the recording as a whole.
 type Run struct {
 	Program   string `column:"1"`
@@ -28,6 +33,7 @@ type Run struct {
 	StartUnix int64  `column:"3"` // the same moment, in nanoseconds since 1970
 	Simulated int64  `column:"4"` // 1 if it was recorded inside the virtual GPU
 	Domains   string `column:"5"` // what was asked for, as `record --trace` spells it
+	Origin    string `column:"6"` // the format that it was imported from, if it was; its times are then on that tool's clock
 }
 
 // An Ending is how the program ended. It is the last thing in a whole trace.
@@ -60,6 +66,14 @@ type GPU struct {
 	Architecture string `column:"3"`
 	ComputeUnits int64  `column:"4"`
 	PCIAddress   string `column:"5"`
+}
+
+// An Agent is a node of the driver's topology, as AMD's tools list them: the CPUs first.
+type Agent struct {
+	Node int64 `column:"1"`
+	GPU  GPUID `column:"2"` // 0 for a CPU, and for a GPU that no process saw
+	// Properties has a line of "name value" for each, named as in the driver's sysfs files.
+	Properties string `column:"3"`
 }
 
 // A Kernel is compiled GPU code. Registers are those allocated to each work-item or wavefront.
@@ -230,6 +244,7 @@ type Catalog struct {
 	Libraries []Library
 	Notes     []Note
 	Frames    []Frame
+	Agents    []Agent
 }
 
 // A Batch holds events, in no particular order.
@@ -295,6 +310,9 @@ func (b *Batch) Reset() {
 		b.Activities[:0], b.Syncs[:0], b.Collectives[:0], b.Losses[:0]}
 }
 
+// HasResult is false where an imported trace lacks it.
+func (c *Call) HasResult() bool { return c.Result != Unknown || c.Error != "" }
+
 // Span is when the event began and ended.
 func (c *Call) Span() (start, end int64) { return c.Start, c.End }
 
@@ -304,11 +322,13 @@ func (r *Range) Span() (start, end int64) { return r.Start, r.End }
 // Span is when the work began and ended. Without a Start, it begins when it was submitted.
 func (w *Work) Span() (start, end int64) { return cmp.Or(w.Start, w.Submit), w.End }
 
-// Direction is host_to_device, device_to_host, device_to_device, host_to_host or fill.
+// Direction is host_to_device, device_to_host, device_to_device, host_to_host, fill or unknown.
 func (c *Copy) Direction() string {
 	switch {
 	case c.Fill != 0:
 		return "fill"
+	case c.Source == Unknown || c.Destination == Unknown:
+		return "unknown"
 	case c.Source == 0 && c.Destination == 0:
 		return "host_to_host"
 	case c.Source == 0:

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +18,8 @@ type Reader struct {
 	Catalog
 	// Ending is nil if the trace was cut short, or is still being written.
 	Ending *Ending
+	// Window narrows every reading of events. It starts as Always.
+	Window Window
 	// OnRead, if set, is told the size of each chunk of events as it is read.
 	OnRead func(bytes int64)
 
@@ -35,16 +38,19 @@ type chunk struct {
 	damaged bool
 }
 
+// IsTrace reports whether a file that begins with these bytes is a trace.
+func IsTrace(head []byte) bool { return bytes.HasPrefix(head, []byte(magic)) }
+
 // NewReader reads a trace's definitions and finds its events.
 func NewReader(in io.ReaderAt, size int64) (*Reader, error) {
-	r := &Reader{in: in}
+	r := &Reader{in: in, Window: Always}
 	header := r.read(0, min(size, int64(fileHeaderBytes)))
 	switch {
 	case r.err != nil:
 		return nil, r.err
 	case size == 0:
 		return nil, fmt.Errorf("%w: the file is empty", ErrNotTrace)
-	case len(header) < fileHeaderBytes || string(header[:len(magic)]) != magic:
+	case len(header) < fileHeaderBytes || !IsTrace(header):
 		return nil, ErrNotTrace
 	}
 	if version := order.Uint32(header[len(magic):]); version > Version || version == 0 {
@@ -81,6 +87,8 @@ func (r *Reader) admit(c chunk) bool {
 		return define(r, &c, &r.Notes)
 	case frameSchema.kind:
 		return define(r, &c, &r.Frames)
+	case agentSchema.kind:
+		return define(r, &c, &r.Agents)
 	case lossSchema.kind:
 		return define(r, &c, &r.losses)
 	case callSchema.kind, rangeSchema.kind, dispatchSchema.kind, copySchema.kind,

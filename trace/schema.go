@@ -30,6 +30,7 @@ var (
 	librarySchema    = register[Library](8)
 	noteSchema       = register[Note](9)
 	frameSchema      = register[Frame](10)
+	agentSchema      = register[Agent](11)
 	callSchema       = register[Call](16)
 	rangeSchema      = register[Range](17)
 	dispatchSchema   = register[Dispatch](18)

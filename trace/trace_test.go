@@ -76,6 +76,7 @@ func TestAnythingReadsBack(t *testing.T) {
 		same(t, got.Dispatches, batch.Dispatches)
 		same(t, got.Copies, batch.Copies)
 		same(t, r.Frames, catalog.Frames)
+		same(t, r.Agents, catalog.Agents)
 		same(t, got.Allocations, batch.Allocations)
 		same(t, got.Samples, batch.Samples)
 		same(t, got.Activities, batch.Activities)

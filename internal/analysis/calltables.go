@@ -18,7 +18,7 @@ func invocationsTable(inputs []Input) Table {
 		[]field[row]{number("correlation", Label, func(r row) int64 { return r.event.Correlation }).detail()},
 		spanFields[trace.Call](),
 		[]field[row]{
-			number("result", Label, func(r row) int64 { return r.event.Result }).when(func(r row) bool { return r.event.End != 0 }),
+			number("result", Label, func(r row) int64 { return r.event.Result }).when(func(r row) bool { return r.event.End != 0 && r.event.HasResult() }),
 			optional("error", func(r row) string { return r.event.Error }),
 			optional("arguments", func(r row) string { return r.event.Arguments }),
 		})...)

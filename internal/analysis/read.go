@@ -9,7 +9,8 @@ import (
 
 // An Input is an open trace.
 type Input struct {
-	Path string
+	Path  string   // for people
+	Files []string // that it was read from
 	*trace.Reader
 }
 

@@ -126,12 +126,13 @@ func (src *Source) addCopies(copies []trace.Copy) {
 		c := &copies[i]
 		t := src.summary.Copies.of(c.Direction())
 		t.add(c.Start, c.End)
-		t.Bytes += c.Bytes
+		bytes := max(c.Bytes, 0)
+		t.Bytes += bytes
 		if c.End != 0 {
-			t.timedBytes += c.Bytes
+			t.timedBytes += bytes
 		}
 		if c.Memory == trace.Pageable {
-			t.PageableBytes += c.Bytes
+			t.PageableBytes += bytes
 		}
 		src.use(&c.Work).copies++
 		if c.Ranges != "" {

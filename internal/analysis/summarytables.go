@@ -106,7 +106,7 @@ func errorsTable(s *Summary) Table {
 
 func gpusTable(s *Summary) Table {
 	return newTable(slices.Values(s.GPUs()), s.Simulated(),
-		number("gpu", Label, func(g GPUTime) int64 { return g.Number }),
+		number("gpu", Label, func(g GPUTime) int64 { return g.Number }).unless(trace.Unknown),
 		number("busy_ns", Duration, func(g GPUTime) int64 { return g.Busy }),
 		number("idle_ns", Duration, func(g GPUTime) int64 { return g.Idle }),
 		number("paused_ns", Duration, func(g GPUTime) int64 { return g.Paused }),

@@ -92,7 +92,7 @@ func traceField[T any](traces int, path func(T) string) field[T] {
 func gpuField[T any](name string, get func(T) (*trace.Catalog, trace.GPUID)) field[T] {
 	return field[T]{Column{Name: name, Unit: Label}, func(row T) Cell {
 		catalog, id := get(row)
-		return Cell{Number: catalog.GPU(id).Number, Absent: id == 0}
+		return Cell{Number: catalog.GPU(id).Number, Absent: id <= 0 || catalog.GPU(id).Number == trace.Unknown}
 	}}
 }
 

@@ -20,8 +20,8 @@ func workTable[T any, P trace.Event[T]](inputs []Input, work func(*T) *trace.Wor
 	}, more, []field[row]{
 		optional("call", func(r row) string { return work(r.event).Call }),
 		tidField(func(r row) trace.ThreadID { return work(r.event).Thread }).detail(),
-		number("correlation", Label, func(r row) int64 { return work(r.event).Correlation }).when(func(r row) bool { return work(r.event).Call != "" }).detail(),
-		number("submit_ns", Time, func(r row) int64 { return work(r.event).Submit }).detail(),
+		number("correlation", Label, func(r row) int64 { return work(r.event).Correlation }).unless(0).detail(),
+		number("submit_ns", Time, func(r row) int64 { return work(r.event).Submit }).unless(0).detail(),
 		optional("ranges", func(r row) string { return r.texts.ranges(work(r.event).Ranges) }),
 		number("graph", Label, func(r row) int64 { return work(r.event).Graph }).unless(0).detail(),
 		number("node", Label, func(r row) int64 { return work(r.event).Node }).unless(0).detail(),
@@ -33,20 +33,20 @@ func dispatchesTable(inputs []Input) Table {
 	type row = *eventRow[trace.Dispatch]
 	registers := func(name string, get func(trace.Kernel) int64) field[row] {
 		return number(name, Label, func(r row) int64 { return get(r.Kernel(r.event.Kernel)) }).
-			when(func(r row) bool { return r.Kernel(r.event.Kernel).VGPRs != 0 })
+			when(func(r row) bool { return r.Kernel(r.event.Kernel).VGPRs != 0 }).unless(trace.Unknown)
 	}
 	return workTable(inputs, func(d *trace.Dispatch) *trace.Work { return &d.Work },
 		[]field[row]{text("name", Symbol, func(r row) string { return r.texts.kernel(r.event.Kernel) })},
 		[]field[row]{
-			number("queue", Label, func(r row) int64 { return r.event.Queue }),
-			number("grid_x", Label, func(r row) int64 { return r.event.GridX }),
-			number("grid_y", Label, func(r row) int64 { return r.event.GridY }).detail(),
-			number("grid_z", Label, func(r row) int64 { return r.event.GridZ }).detail(),
-			number("workgroup_x", Label, func(r row) int64 { return r.event.WorkgroupX }),
-			number("workgroup_y", Label, func(r row) int64 { return r.event.WorkgroupY }).detail(),
-			number("workgroup_z", Label, func(r row) int64 { return r.event.WorkgroupZ }).detail(),
-			number("lds_bytes", Bytes, func(r row) int64 { return r.event.LDSBytes }).detail(),
-			number("scratch_bytes", Bytes, func(r row) int64 { return r.event.ScratchBytes }).detail(),
+			number("queue", Label, func(r row) int64 { return r.event.Queue }).unless(trace.Unknown),
+			number("grid_x", Label, func(r row) int64 { return r.event.GridX }).unless(0),
+			number("grid_y", Label, func(r row) int64 { return r.event.GridY }).unless(0).detail(),
+			number("grid_z", Label, func(r row) int64 { return r.event.GridZ }).unless(0).detail(),
+			number("workgroup_x", Label, func(r row) int64 { return r.event.WorkgroupX }).unless(0),
+			number("workgroup_y", Label, func(r row) int64 { return r.event.WorkgroupY }).unless(0).detail(),
+			number("workgroup_z", Label, func(r row) int64 { return r.event.WorkgroupZ }).unless(0).detail(),
+			number("lds_bytes", Bytes, func(r row) int64 { return r.event.LDSBytes }).unless(trace.Unknown).detail(),
+			number("scratch_bytes", Bytes, func(r row) int64 { return r.event.ScratchBytes }).unless(trace.Unknown).detail(),
 			registers("vgprs", func(k trace.Kernel) int64 { return k.VGPRs }),
 			registers("agprs", func(k trace.Kernel) int64 { return k.AGPRs }).detail(),
 			registers("sgprs", func(k trace.Kernel) int64 { return k.SGPRs }).detail(),
@@ -61,14 +61,14 @@ func copiesTable(inputs []Input) Table {
 	return workTable(inputs, func(c *trace.Copy) *trace.Work { return &c.Work },
 		[]field[row]{
 			text("direction", Text, func(r row) string { return r.event.Direction() }),
-			number("bytes", Bytes, func(r row) int64 { return r.event.Bytes }),
+			number("bytes", Bytes, func(r row) int64 { return r.event.Bytes }).unless(trace.Unknown),
 		},
 		[]field[row]{
 			number("bytes_per_second", Rate, func(r row) int64 { return perSecond(r.event.Bytes, durationOf(&r.event.Work)) }).
-				when(func(r row) bool { return durationOf(&r.event.Work) > 0 }),
+				when(func(r row) bool { return durationOf(&r.event.Work) > 0 && r.event.Bytes >= 0 }),
 			optional("host_memory", func(r row) string { return hostMemories[r.event.Memory] }),
 			number("parts", Count, func(r row) int64 { return max(r.event.Parts, 1) }).detail(),
-			text("engine", Text, func(r row) string { return r.event.Engine.String() }),
+			text("engine", Text, func(r row) string { return r.event.Engine.String() }).when(func(r row) bool { return r.event.Engine != trace.Unknown }),
 			gpuNumber("source_gpu", func(r row) trace.GPUID { return r.event.Source }).when(func(r row) bool { return r.event.Fill == 0 }).detail(),
 			gpuNumber("destination_gpu", func(r row) trace.GPUID { return r.event.Destination }).detail(),
 		})

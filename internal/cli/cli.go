@@ -28,7 +28,7 @@ func Main() proctree.Status {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(recordCommand(&status), attachCommand(), topCommand(), dumpCommand(), reportCommand(), exportCommand(), doctorCommand(), simCommand(&status))
+	root.AddCommand(recordCommand(&status), attachCommand(), topCommand(), dumpCommand(), reportCommand(), exportCommand(), importCommand(), doctorCommand(), simCommand(&status))
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})

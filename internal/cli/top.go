@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/roclens/roclens/internal/analysis"
+	"github.com/roclens/roclens/internal/load"
 	"github.com/roclens/roclens/internal/record"
 	"github.com/roclens/roclens/internal/remote"
 	"github.com/roclens/roclens/internal/report"
@@ -73,7 +74,7 @@ func top(client *remote.Client, interval time.Duration, count int) error {
 }
 
 func drawFrame(file *os.File) error {
-	in, _, err := readTrace(file)
+	in, err := load.Open(file, file.Name())
 	if err != nil {
 		return err
 	}

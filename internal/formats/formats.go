@@ -1,4 +1,4 @@
-// Package formats holds what the exports word alike. Each format is a folder below it.
+// Package formats holds what the formats share. Each format is a folder below it.
 package formats
 
 import "strings"

@@ -24,13 +24,19 @@ type File struct {
 	// Where Keep finds it, and whether that is a name that must be removed.
 	source      string
 	isTemporary bool
+	named       bool // it must have a name while it is written
 }
 
 // Create prepares a new file. It fails if the path exists, unless overwrite is
 // set; even then the old file stays until Keep, and must not be one of the
 // command's inputs. Devices and pipes are just opened.
-func Create(path string, overwrite bool, inputs ...string) (f *File, err error) {
-	f = &File{Path: path}
+func Create(path string, overwrite bool, inputs ...string) (*File, error) {
+	f := &File{Path: path}
+	return f, f.prepare(overwrite, inputs)
+}
+
+func (f *File) prepare(overwrite bool, inputs []string) (err error) {
+	path := f.Path
 	switch existing, statErr := os.Stat(path); {
 	case errors.Is(statErr, fs.ErrNotExist):
 		err = f.open(filepath.Dir(path))
@@ -49,7 +55,7 @@ func Create(path string, overwrite bool, inputs ...string) (f *File, err error) 
 			err = f.open(filepath.Dir(f.replaces))
 		}
 	}
-	return f, f.Explain(err)
+	return f.Explain(err)
 }
 
 // CreateNumbered prepares stem+extension or, if that exists at Keep, the first of stem.2, stem.3… that does not.
@@ -72,9 +78,11 @@ func hiddenName(dir string) string {
 }
 
 func (f *File) open(dir string) (err error) {
-	if f.File, err = os.OpenFile(dir, os.O_WRONLY|unix.O_TMPFILE, 0o666); err == nil {
-		f.source = fmt.Sprint("/proc/self/fd/", f.Fd())
-		return nil
+	if !f.named {
+		if f.File, err = os.OpenFile(dir, os.O_WRONLY|unix.O_TMPFILE, 0o666); err == nil {
+			f.source = fmt.Sprint("/proc/self/fd/", f.Fd())
+			return nil
+		}
 	}
 	// NFS and Lustre have no nameless files.
 	f.source = hiddenName(dir)

@@ -17,7 +17,7 @@ func sectionsOf(s *analysis.Summary) []*section {
 		[]*section{
 			forKernels(shareSection("Kernels", s.Kernels.Ranked())),
 			newSection("Copies", cells{"count", "total", "bytes", "bandwidth"}, s.Copies.Ranked(), func(t *analysis.Timing) (string, cells) {
-				return copyName(t), cells{count(t.Count), timeOf(t, t.Total), size(t.Bytes), bandwidthOf(t)}
+				return copyName(t), cells{count(t.Count), timeOf(t, t.Total), sizeIfKnown(t.Bytes), bandwidthOf(t)}
 			}),
 		},
 		callSections(s.Calls.Ranked()),
@@ -44,8 +44,15 @@ func timeOf(t *analysis.Timing, ns int64) string {
 
 func meanOf(t *analysis.Timing) string { return timeOf(t, int64(t.Mean()+0.5)) }
 
+func sizeIfKnown(bytes int64) string {
+	if bytes == 0 {
+		return "-"
+	}
+	return size(bytes)
+}
+
 func bandwidthOf(t *analysis.Timing) string {
-	if t.Total <= 0 {
+	if t.Total <= 0 || t.Bytes == 0 {
 		return "-"
 	}
 	return rate(t.BytesPerSecond())

@@ -43,6 +43,8 @@ func headline(s *analysis.Summary) []string {
 	switch end := src.Ending; {
 	case len(s.Sources) > 1:
 		line = fmt.Sprintf("%d traces: %s and others", len(s.Sources), path)
+	case src.Catalog.Run.Origin != "" && end != nil:
+		line = fmt.Sprintf("%s: %s, covering %s", path, printable(src.Catalog.Run.Origin), duration(end.End-src.Catalog.Run.Start))
 	case end == nil:
 		line = fmt.Sprintf("%s: %s, up to where the trace ends", path, program)
 	case src.Running():
@@ -58,11 +60,23 @@ func headline(s *analysis.Summary) []string {
 	return []string{line}
 }
 
+// gpuName leaves out what an imported trace lacks.
+func gpuName(g trace.GPU) string {
+	name := "A GPU"
+	if g.Number != trace.Unknown {
+		name = fmt.Sprint("GPU ", g.Number)
+	}
+	if g.Architecture != "" {
+		name += " (" + printable(g.Architecture) + ")"
+	}
+	return name
+}
+
 func gpuLines(gpus []analysis.GPUTime) (lines []string) {
 	gpus = slices.DeleteFunc(gpus, func(g analysis.GPUTime) bool { return g.Busy == 0 })
 	if len(gpus) <= 2 {
 		for _, g := range gpus {
-			lines = append(lines, fmt.Sprintf("GPU %d (%s) was busy for %s of %s (%s).", g.Number, printable(g.Architecture),
+			lines = append(lines, fmt.Sprintf("%s was busy for %s of %s (%s).", gpuName(g.GPU),
 				duration(g.Busy), duration(g.Busy+g.Idle), percent(g.BusyPercent())))
 		}
 		return lines

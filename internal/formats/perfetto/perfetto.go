@@ -24,13 +24,6 @@ type exporter struct {
 	stacks                 map[trace.FrameID]uint64
 }
 
-// Bytes is how much of the trace Export reads. It reads the ends of arrows twice.
-func Bytes(r *trace.Reader) int64 {
-	return trace.Size[trace.Call](r) + trace.Size[trace.Range](r) + trace.Size[trace.Collective](r) +
-		trace.Size[trace.Allocation](r) + trace.Size[trace.Sample](r) + trace.Size[trace.Activity](r) +
-		2*(trace.Size[trace.Dispatch](r)+trace.Size[trace.Copy](r)+trace.Size[trace.Sync](r))
-}
-
 // Export writes tracks for each thread, stream and metric, with arrows from
 // launches to their work and from work to whatever waited for it.
 func Export(w io.Writer, r *trace.Reader) error {

@@ -12,9 +12,6 @@ import (
 	"github.com/roclens/roclens/trace"
 )
 
-// Bytes is how much of a trace Export reads.
-func Bytes(r *trace.Reader) int64 { return trace.Size[trace.Dispatch](r) + trace.Size[trace.Copy](r) }
-
 // Export writes one profile of all the traces' kernels and copies.
 func Export(w io.Writer, inputs []analysis.Input) error {
 	t := newTally()

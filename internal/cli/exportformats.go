@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"io"
+
+	"github.com/roclens/roclens/internal/analysis"
+	"github.com/roclens/roclens/internal/formats/perfetto"
+	"github.com/roclens/roclens/internal/formats/pprof"
+	"github.com/roclens/roclens/internal/outfile"
+	"github.com/roclens/roclens/trace"
+)
+
+type exportFormat struct {
+	name, help string
+	addsUp     bool  // it takes several traces; the others get one
+	passes     int64 // over the events, roughly, for the progress meter
+	write      exporter
+}
+
+// An exporter makes its files in the set, at or below the path.
+type exporter func(set *outfile.Set, path string, inputs []analysis.Input) error
+
+// The first is the default.
+var exportFormats = []exportFormat{
+	{name: "perfetto", help: "a timeline for ui.perfetto.dev, with arrows from launches to their work", passes: 2, write: toFile(perfetto.Export)},
+
+	// Chrome
+
+	// rocprofv3
+
+	// rocpd
+
+	// OTF2 and Parquet
+
+	{name: "pprof", help: "a flame graph of GPU time by host stack or range; adds traces up", passes: 1, write: allToFile(pprof.Export), addsUp: true},
+}
+
+func allToFile(write func(io.Writer, []analysis.Input) error) exporter {
+	return func(set *outfile.Set, path string, inputs []analysis.Input) error {
+		file, err := set.Create(path)
+		if err != nil {
+			return err
+		}
+		return file.Explain(write(file, inputs))
+	}
+}
+
+func toFile(write func(io.Writer, *trace.Reader) error) exporter {
+	return allToFile(func(w io.Writer, inputs []analysis.Input) error { return write(w, inputs[0].Reader) })
+}

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/roclens/roclens/internal/analysis"
+	"github.com/roclens/roclens/trace"
+)
+
+// windowFlags choose a stretch of the traces' time.
+type windowFlags struct{ from, to moment }
+
+func (flags *windowFlags) add(cmd *cobra.Command) {
+	cmd.Flags().Var(&flags.from, "from", "leave out what ends before this: 2.5s or 30% from the start, or a time in ns as the tables give it")
+	cmd.Flags().Var(&flags.to, "to", "leave out what starts after this")
+}
+
+// apply narrows the traces. Their start is the earliest of any.
+func (flags *windowFlags) apply(inputs []analysis.Input) error {
+	if flags.from.text == "" && flags.to.text == "" {
+		return nil
+	}
+	whole := trace.Window{From: trace.Always.To, To: trace.Always.From}
+	for _, in := range inputs {
+		if extent, found := trace.Extent(in.Reader); found {
+			whole = trace.Window{From: min(whole.From, extent.From, max(in.Run.Start, 1)), To: max(whole.To, extent.To)}
+		}
+	}
+	w := trace.Window{From: flags.from.within(whole, trace.Always.From), To: flags.to.within(whole, trace.Always.To)}
+	switch {
+	case w.From > w.To:
+		return fmt.Errorf("--from %s is after --to %s", flags.from.text, flags.to.text)
+	case whole.From <= whole.To && (w.From > whole.To || w.To < whole.From):
+		return fmt.Errorf("the window misses the trace, which lasts %v, from %d to %d ns", time.Duration(whole.To-whole.From), whole.From, whole.To)
+	}
+	for _, in := range inputs {
+		in.Window = w
+	}
+	return nil
+}
+
+// A moment is a time on the trace's clock, or after its start by a duration and a share of its length.
+type moment struct {
+	text    string
+	onClock int64
+	after   time.Duration
+	percent float64
+}
+
+func (m *moment) String() string { return m.text }
+func (m *moment) Type() string   { return "time" }
+
+func (m *moment) Set(text string) (err error) {
+	*m = moment{text: text}
+	if share, isShare := strings.CutSuffix(text, "%"); isShare {
+		m.percent, err = strconv.ParseFloat(strings.TrimSpace(share), 64)
+	} else if m.onClock, err = strconv.ParseInt(text, 10, 64); err != nil {
+		m.onClock = 0
+		m.after, err = time.ParseDuration(strings.ReplaceAll(text, " ", ""))
+	}
+	if err != nil || m.onClock < 0 || m.after < 0 || !(m.percent >= 0 && m.percent <= 100) {
+		return errors.New("give a time after the start such as 2.5s, a share such as 30%, or a whole number of ns on the trace's clock")
+	}
+	return nil
+}
+
+func (m *moment) within(whole trace.Window, otherwise int64) int64 {
+	if m.text == "" {
+		return otherwise
+	}
+	return cmp.Or(m.onClock, whole.From+int64(m.after)+int64(m.percent/100*float64(whole.To-whole.From)))
+}

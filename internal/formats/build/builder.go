@@ -1,0 +1,211 @@
+package build
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/roclens/roclens/trace"
+)
+
+// A Builder makes a trace from the events of another tool's files, which may come in any order.
+//
+// The methods that add an event return it with everything absent, to be filled in before the next is added.
+// Work names its call by Process and Correlation, as other tools do. Finish gives it that call's thread, name and
+// start where it has none, and the ranges that were open there.
+type Builder struct {
+	// Catalog can be amended until Finish.
+	Catalog trace.Catalog
+
+	batch trace.Batch
+	spool *scratch
+	links links
+	err   error
+
+	processes map[int64]trace.ProcessID
+	threads   map[trace.Thread]trace.ThreadID
+	gpus      map[int64]trace.GPUID
+	kernels   map[trace.Kernel]trace.KernelID
+	texts     map[string]string
+	textBytes int
+	// Consecutive rows mostly have the same.
+	lastThread   trace.Thread
+	lastThreadID trace.ThreadID
+}
+
+// New starts a trace. The origin names the format, such as "rocprofv3's CSV".
+func New(origin string) *Builder {
+	b := &Builder{Catalog: trace.Catalog{Run: trace.Run{Origin: origin}}, processes: map[int64]trace.ProcessID{},
+		threads: map[trace.Thread]trace.ThreadID{}, gpus: map[int64]trace.GPUID{}, kernels: map[trace.Kernel]trace.KernelID{}, texts: map[string]string{}}
+	b.spool, b.err = newScratch(trace.Run{})
+	return b
+}
+
+func define[K comparable, ID ~int64, T any](ids map[K]ID, key K, list *[]T, definition T) ID {
+	id := ids[key]
+	if id == 0 {
+		*list = append(*list, definition)
+		id = ID(len(*list))
+		ids[key] = id
+	}
+	return id
+}
+
+// Process takes 0 for a pid that is not known.
+func (b *Builder) Process(pid int64) trace.ProcessID {
+	return define(b.processes, max(pid, 0), &b.Catalog.Processes, trace.Process{PID: max(pid, 0)})
+}
+
+// Thread takes 0 for a tid that is not known.
+func (b *Builder) Thread(process trace.ProcessID, tid int64) trace.ThreadID {
+	if t := (trace.Thread{Process: process, TID: max(tid, 0)}); t != b.lastThread || b.lastThreadID == 0 {
+		b.lastThread, b.lastThreadID = t, define(b.threads, t, &b.Catalog.Threads, t)
+	}
+	return b.lastThreadID
+}
+
+// GPU takes the number that users know it by, or trace.Unknown.
+func (b *Builder) GPU(number int64) trace.GPUID {
+	return define(b.gpus, number, &b.Catalog.GPUs, trace.GPU{Number: number})
+}
+
+// Kernel takes a name as the file has it, mangled or not, but without ".kd". Registers that are not known are trace.Unknown.
+func (b *Builder) Kernel(k trace.Kernel) trace.KernelID {
+	id := b.kernels[k]
+	if id == 0 {
+		k.Symbol = b.Text([]byte(k.Symbol)) // it may be a part of a whole line
+		id = define(b.kernels, k, &b.Catalog.Kernels, k)
+	}
+	return id
+}
+
+// Text returns one string for all equal texts, which makes them quicker to store.
+func (b *Builder) Text(text []byte) string {
+	s, known := b.texts[string(text)]
+	if !known {
+		const remembered, overhead = 16 << 20, 64
+		if b.textBytes += len(text) + overhead; b.textBytes > remembered {
+			b.texts, b.textBytes = map[string]string{}, 0
+		}
+		s = string(text)
+		b.texts[s] = s
+	}
+	return s
+}
+
+// Note tells the trace's readers something, once.
+func (b *Builder) Note(text string) {
+	if note := (trace.Note{Text: text}); !slices.Contains(b.Catalog.Notes, note) {
+		b.Catalog.Notes = append(b.Catalog.Notes, note)
+	}
+}
+
+// Lose counts what the file has and the trace will lack, or what the file itself says is missing.
+func (b *Builder) Lose(cause string, count int64) {
+	if i := slices.IndexFunc(b.links.losses, func(l trace.Loss) bool { return l.Cause == cause }); i >= 0 {
+		b.links.losses[i].Count += count
+	} else if count > 0 {
+		b.links.losses = append(b.links.losses, trace.Loss{Cause: cause, Count: count})
+	}
+}
+
+func add[T any](b *Builder, list *[]T, absent T) *T {
+	const batchEvents = 1 << 13
+	if len(*list) == batchEvents {
+		b.flush()
+	}
+	*list = append(*list, absent)
+	return &(*list)[len(*list)-1]
+}
+
+var absentWork = trace.Work{Stream: trace.NoStream}
+
+// Call adds a call.
+func (b *Builder) Call() *trace.Call {
+	return add(b, &b.batch.Calls, trace.Call{Result: trace.Unknown})
+}
+
+// Range adds a range.
+func (b *Builder) Range() *trace.Range { return add(b, &b.batch.Ranges, trace.Range{}) }
+
+// Dispatch adds a kernel's run.
+func (b *Builder) Dispatch() *trace.Dispatch {
+	return add(b, &b.batch.Dispatches, trace.Dispatch{Work: absentWork, Queue: trace.Unknown, LDSBytes: trace.Unknown, ScratchBytes: trace.Unknown})
+}
+
+// Copy adds a copy or a fill.
+func (b *Builder) Copy() *trace.Copy {
+	return add(b, &b.batch.Copies, trace.Copy{Work: absentWork, Bytes: trace.Unknown, Source: trace.Unknown, Destination: trace.Unknown, Engine: trace.Unknown})
+}
+
+// Sample adds a metric's value.
+func (b *Builder) Sample() *trace.Sample { return add(b, &b.batch.Samples, trace.Sample{}) }
+
+// Activity adds something that the runtime or the driver did.
+func (b *Builder) Activity() *trace.Activity { return add(b, &b.batch.Activities, trace.Activity{}) }
+
+// Collective adds a call that communicates.
+func (b *Builder) Collective() *trace.Collective {
+	return add(b, &b.batch.Collectives, trace.Collective{Peer: trace.Unknown, Stream: trace.NoStream})
+}
+
+// Allocate adds an allocation without its End. Finish pairs it with its Free, and adds the memory in use over time.
+func (b *Builder) Allocate(a trace.Allocation) {
+	b.links.memory = append(b.links.memory, memoryChange{a, false})
+}
+
+// Free ends the allocation that the process then had at an address.
+func (b *Builder) Free(process trace.ProcessID, address, time int64) {
+	b.links.memory = append(b.links.memory, memoryChange{trace.Allocation{Start: time, Process: process, Address: address}, true})
+}
+
+// Err is the first failure to store events. Finish returns it too.
+func (b *Builder) Err() error { return b.err }
+
+func (b *Builder) flush() {
+	if b.err == nil {
+		b.links.note(&b.Catalog, &b.batch)
+		b.err = b.spool.Write(&b.batch)
+	}
+	b.batch.Reset()
+}
+
+// Finish returns the trace. It begins and ends with its events, unless Catalog.Run says when it began.
+func (b *Builder) Finish() (*trace.Reader, error) {
+	b.links.pairMemory(b)
+	if b.flush(); b.err != nil {
+		return nil, b.err
+	}
+	spooled, err := b.spool.open(&trace.Ending{})
+	if err != nil {
+		return nil, err
+	}
+	defer b.spool.file.Close()
+	var ending trace.Ending
+	if extent, found := trace.Extent(spooled); found {
+		b.Catalog.Run.Start, ending.End = cmp.Or(b.Catalog.Run.Start, extent.From), extent.To
+	}
+	out, err := newScratch(b.Catalog.Run)
+	if err != nil {
+		return nil, err
+	}
+	out.Catalog = b.Catalog
+	// Only the work changes, so the rest is not decoded again.
+	err = trace.CopyAllButWork(out.Writer, spooled)
+	b.links.prepare()
+	for rows := range trace.Events[trace.Dispatch](spooled, trace.Always) {
+		for i := range rows {
+			b.links.complete(&rows[i].Work)
+		}
+		err = cmp.Or(err, out.Write(&trace.Batch{Dispatches: rows}))
+	}
+	for rows := range trace.Events[trace.Copy](spooled, trace.Always) {
+		for i := range rows {
+			b.links.complete(&rows[i].Work)
+		}
+		err = cmp.Or(err, out.Write(&trace.Batch{Copies: rows}))
+	}
+	if err := cmp.Or(err, spooled.Err(), out.Write(&trace.Batch{Losses: b.links.losses})); err != nil {
+		return nil, err
+	}
+	return out.open(&ending)
+}

@@ -1,0 +1,158 @@
+package build
+
+import (
+	"cmp"
+	"io"
+	"slices"
+
+	"github.com/roclens/roclens/trace"
+)
+
+// Save writes a trace as a .rlens file.
+func Save(out io.Writer, r *trace.Reader) error {
+	w := trace.NewWriter(out, r.Run)
+	w.Catalog = r.Catalog
+	for batch := range trace.Batches(r) {
+		if err := w.Write(batch); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(r.Err(), w.Close(endingOf(r)))
+}
+
+// endingOf stands in for the ending of a trace that is cut short. Its losses still say so.
+func endingOf(r *trace.Reader) trace.Ending {
+	if r.Ending != nil {
+		return *r.Ending
+	}
+	extent, _ := trace.Extent(r)
+	return trace.Ending{End: max(extent.To, r.Run.Start), Running: 1}
+}
+
+// Rewrite returns a trace as edit leaves its batches. Edit may add to the catalog, which starts as a copy.
+func Rewrite(r *trace.Reader, edit func(*trace.Catalog, *trace.Batch)) (*trace.Reader, error) {
+	out, err := newScratch(r.Run)
+	if err != nil {
+		return nil, err
+	}
+	out.Catalog = r.Catalog
+	out.Catalog.Kernels = slices.Clone(r.Kernels)
+	for batch := range trace.Batches(r) {
+		edit(&out.Catalog, batch)
+		err = cmp.Or(err, out.Write(batch))
+	}
+	if err := cmp.Or(err, r.Err()); err != nil {
+		return nil, err
+	}
+	return out.open(new(endingOf(r)))
+}
+
+// references are the IDs in a batch, for merging and splitting.
+type references struct {
+	process func(*trace.ProcessID)
+	thread  func(*trace.ThreadID)
+	gpu     func(*trace.GPUID)
+	kernel  func(*trace.KernelID)
+	frame   func(*trace.FrameID)
+}
+
+func (v references) work(w *trace.Work) {
+	v.process(&w.Process)
+	v.thread(&w.Thread)
+	v.gpu(&w.GPU)
+	v.frame(&w.Stack)
+}
+
+func (v references) visit(b *trace.Batch) {
+	forEach(b.Calls, func(c *trace.Call) { v.thread(&c.Thread) })
+	forEach(b.Ranges, func(r *trace.Range) { v.thread(&r.Thread) })
+	forEach(b.Syncs, func(s *trace.Sync) { v.thread(&s.Thread) })
+	forEach(b.Collectives, func(c *trace.Collective) { v.thread(&c.Thread) })
+	forEach(b.Dispatches, func(d *trace.Dispatch) { v.work(&d.Work); v.kernel(&d.Kernel) })
+	forEach(b.Copies, func(c *trace.Copy) { v.work(&c.Work); v.kernel(&c.Kernel); v.gpu(&c.Source); v.gpu(&c.Destination) })
+	forEach(b.Allocations, func(a *trace.Allocation) { v.process(&a.Process); v.thread(&a.Thread); v.gpu(&a.GPU) })
+	forEach(b.Samples, func(s *trace.Sample) { v.process(&s.Process); v.gpu(&s.GPU) })
+	forEach(b.Activities, func(a *trace.Activity) { v.process(&a.Process); v.gpu(&a.GPU) })
+}
+
+func forEach[T any](rows []T, visit func(*T)) {
+	for i := range rows {
+		visit(&rows[i])
+	}
+}
+
+func shift[ID ~int64](by int) func(*ID) {
+	return func(id *ID) {
+		if *id > 0 {
+			*id += ID(by)
+		}
+	}
+}
+
+// Merge makes one trace of several, whose times stay as they are. GPUs that are alike in every way count as one.
+func Merge(readers []*trace.Reader) (*trace.Reader, error) {
+	if len(readers) == 1 {
+		return readers[0], nil
+	}
+	run, ending := readers[0].Run, endingOf(readers[0])
+	for _, r := range readers[1:] {
+		if r.Run.Start != 0 && (r.Run.Start < run.Start || run.Start == 0) {
+			run.Start, run.StartUnix = r.Run.Start, r.Run.StartUnix
+		}
+		run.Simulated |= r.Run.Simulated
+		ending.End = max(ending.End, endingOf(r).End)
+	}
+	out, err := newScratch(run)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range readers {
+		v := addCatalog(&out.Catalog, &r.Catalog)
+		for batch := range trace.Batches(r) {
+			v.visit(batch)
+			err = cmp.Or(err, out.Write(batch))
+		}
+		if err := cmp.Or(err, r.Err()); err != nil {
+			return nil, err
+		}
+	}
+	return out.open(&ending)
+}
+
+// addCatalog returns how the IDs of the added catalog change.
+func addCatalog(all, c *trace.Catalog) references {
+	gpus := make([]trace.GPUID, len(c.GPUs))
+	for i, g := range c.GPUs {
+		if !slices.Contains(all.GPUs, g) {
+			all.GPUs = append(all.GPUs, g)
+		}
+		gpus[i] = trace.GPUID(slices.Index(all.GPUs, g) + 1)
+	}
+	v := references{process: shift[trace.ProcessID](len(all.Processes)), thread: shift[trace.ThreadID](len(all.Threads)),
+		kernel: shift[trace.KernelID](len(all.Kernels)), frame: shift[trace.FrameID](len(all.Frames)),
+		gpu: func(id *trace.GPUID) {
+			if *id > 0 && int(*id) <= len(gpus) {
+				*id = gpus[*id-1]
+			}
+		}}
+	all.Processes, all.Kernels = append(all.Processes, c.Processes...), append(all.Kernels, c.Kernels...)
+	appendChanged(&all.Threads, c.Threads, func(t *trace.Thread) { v.process(&t.Process) })
+	appendChanged(&all.Libraries, c.Libraries, func(l *trace.Library) { v.process(&l.Process) })
+	appendChanged(&all.Frames, c.Frames, func(f *trace.Frame) { v.frame(&f.Caller) })
+	for _, agent := range c.Agents {
+		if v.gpu(&agent.GPU); !slices.Contains(all.Agents, agent) {
+			all.Agents = append(all.Agents, agent)
+		}
+	}
+	for _, note := range c.Notes {
+		if !slices.Contains(all.Notes, note) {
+			all.Notes = append(all.Notes, note)
+		}
+	}
+	return v
+}
+
+func appendChanged[T any](list *[]T, more []T, change func(*T)) {
+	*list = append(*list, more...)
+	forEach((*list)[len(*list)-len(more):], change)
+}

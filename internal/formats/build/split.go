@@ -1,0 +1,98 @@
+package build
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/roclens/roclens/trace"
+)
+
+// A Part is the events of one pid, in a trace with the whole catalog.
+type Part struct {
+	// Process is the last program that ran under the pid.
+	Process trace.ProcessID
+	*trace.Reader
+}
+
+// ByPID yields a trace for each pid, in the order of the catalog. Events that belong to no process go with each.
+// A Part is valid until the next.
+func ByPID(r *trace.Reader) iter.Seq2[Part, error] {
+	return func(yield func(Part, error) bool) {
+		var pids []int64
+		last := map[int64]trace.ProcessID{}
+		for i, p := range r.Processes {
+			if last[p.PID] == 0 {
+				pids = append(pids, p.PID)
+			}
+			last[p.PID] = trace.ProcessID(i + 1)
+		}
+		if len(pids) <= 1 {
+			yield(Part{trace.ProcessID(len(r.Processes)), r}, nil)
+			return
+		}
+		// Each pass over the trace fills so many temporary files.
+		const atOnce = 64
+		for group := range slices.Chunk(pids, atOnce) {
+			outs, err := split(r, group)
+			for _, pid := range group {
+				part := Part{Process: last[pid]}
+				if err == nil {
+					part.Reader, err = outs[pid].open(new(endingOf(r)))
+				}
+				if !yield(part, err) || err != nil {
+					return
+				}
+				_ = outs[pid].file.Close() // it was only read
+			}
+		}
+	}
+}
+
+type partWriter struct {
+	*scratch
+	batch trace.Batch
+}
+
+func split(r *trace.Reader, pids []int64) (outs map[int64]*partWriter, err error) {
+	outs = map[int64]*partWriter{}
+	for _, pid := range pids {
+		out, err := newScratch(r.Run)
+		if err != nil {
+			return nil, err
+		}
+		out.Catalog, outs[pid] = r.Catalog, &partWriter{scratch: out}
+	}
+	ofThread := func(t trace.ThreadID) trace.ProcessID { return r.Thread(t).Process }
+	for b := range trace.Batches(r) {
+		deal(r, outs, b.Calls, func(c *trace.Call) trace.ProcessID { return ofThread(c.Thread) }, func(to *trace.Batch) *[]trace.Call { return &to.Calls })
+		deal(r, outs, b.Ranges, func(e *trace.Range) trace.ProcessID { return ofThread(e.Thread) }, func(to *trace.Batch) *[]trace.Range { return &to.Ranges })
+		deal(r, outs, b.Syncs, func(s *trace.Sync) trace.ProcessID { return ofThread(s.Thread) }, func(to *trace.Batch) *[]trace.Sync { return &to.Syncs })
+		deal(r, outs, b.Collectives, func(c *trace.Collective) trace.ProcessID { return ofThread(c.Thread) }, func(to *trace.Batch) *[]trace.Collective { return &to.Collectives })
+		deal(r, outs, b.Dispatches, func(d *trace.Dispatch) trace.ProcessID { return d.Process }, func(to *trace.Batch) *[]trace.Dispatch { return &to.Dispatches })
+		deal(r, outs, b.Copies, func(c *trace.Copy) trace.ProcessID { return c.Process }, func(to *trace.Batch) *[]trace.Copy { return &to.Copies })
+		deal(r, outs, b.Allocations, func(a *trace.Allocation) trace.ProcessID { return a.Process }, func(to *trace.Batch) *[]trace.Allocation { return &to.Allocations })
+		deal(r, outs, b.Samples, func(s *trace.Sample) trace.ProcessID { return s.Process }, func(to *trace.Batch) *[]trace.Sample { return &to.Samples })
+		deal(r, outs, b.Activities, func(a *trace.Activity) trace.ProcessID { return a.Process }, func(to *trace.Batch) *[]trace.Activity { return &to.Activities })
+		for _, out := range outs {
+			if out.batch.Losses = b.Losses; out.batch.Len() > 0 {
+				err = cmp.Or(err, out.Write(&out.batch))
+				out.batch = trace.Batch{}
+			}
+		}
+	}
+	return outs, cmp.Or(err, r.Err())
+}
+
+func deal[T any](r *trace.Reader, outs map[int64]*partWriter, rows []T, owner func(*T) trace.ProcessID, list func(*trace.Batch) *[]T) {
+	give := func(out *partWriter, row *T) { *list(&out.batch) = append(*list(&out.batch), *row) }
+	for i := range rows {
+		if process := owner(&rows[i]); process == 0 {
+			for _, out := range outs {
+				give(out, &rows[i])
+			}
+		} else if out := outs[r.Process(process).PID]; out != nil {
+			give(out, &rows[i])
+		}
+	}
+}

@@ -1,0 +1,125 @@
+package formats
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// A File is another tool's output, perhaps gzipped.
+type File struct {
+	Path string
+	// Head is the start of its content, by which its format is known.
+	Head []byte
+	// OnRead, if set, is told how many of the file's bytes were read.
+	OnRead func(bytes int64)
+
+	gzipped bool
+}
+
+const headBytes = 64 << 10
+
+// Look reads the head of a file.
+func Look(path string) (*File, error) {
+	f := &File{Path: path}
+	for range 2 {
+		content, err := f.Open()
+		if err != nil {
+			return nil, err
+		}
+		f.Head, err = io.ReadAll(io.LimitReader(content, headBytes))
+		if err := errors.Join(err, content.Close()); err != nil && len(f.Head) == 0 {
+			return nil, err
+		}
+		if f.gzipped || !bytes.HasPrefix(f.Head, []byte("\x1f\x8b")) {
+			break
+		}
+		f.gzipped = true
+	}
+	return f, nil
+}
+
+type content struct {
+	io.Reader
+	io.Closer
+}
+
+// Open returns the content: unzipped, and in UTF-8 if it has a byte order mark.
+func (f *File) Open() (io.ReadCloser, error) {
+	file, err := os.Open(f.Path)
+	if err != nil {
+		return nil, err
+	}
+	var r io.Reader = bufio.NewReaderSize(&counted{file, f.OnRead}, 1<<18)
+	if f.gzipped {
+		unzipped, err := gzip.NewReader(r)
+		if err != nil {
+			return nil, errors.Join(fmt.Errorf("%s: %w", f.Path, errBrokenGzip), file.Close())
+		}
+		r = gunzipped{unzipped}
+	}
+	return content{transform.NewReader(r, unicode.BOMOverride(transform.Nop)), file}, nil
+}
+
+var errBrokenGzip = errors.New("its gzip compression is cut short or damaged")
+
+type gunzipped struct{ *gzip.Reader }
+
+func (g gunzipped) Read(data []byte) (int, error) {
+	n, err := g.Reader.Read(data)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = errBrokenGzip
+	}
+	return n, err
+}
+
+type counted struct {
+	io.Reader
+	tell func(int64)
+}
+
+func (c *counted) Read(data []byte) (int, error) {
+	n, err := c.Reader.Read(data)
+	if c.tell != nil {
+		c.tell(int64(n))
+	}
+	return n, err
+}
+
+// IsSQLite reports whether the file is a database.
+func (f *File) IsSQLite() bool { return bytes.HasPrefix(f.Head, []byte("SQLite format 3\x00")) }
+
+// IsJSON reports whether the file begins as JSON does.
+func (f *File) IsJSON() bool {
+	head := bytes.TrimSpace(f.Head)
+	return len(head) > 0 && (head[0] == '{' || head[0] == '[')
+}
+
+// Unzipped returns a path with the file's content, for a reader that must seek. Call done afterwards.
+func (f *File) Unzipped() (path string, done func(), err error) {
+	if !f.gzipped {
+		return f.Path, func() {}, nil
+	}
+	content, err := f.Open()
+	if err != nil {
+		return "", nil, err
+	}
+	plain, err := os.CreateTemp("", "roclens-")
+	if err != nil {
+		return "", nil, errors.Join(err, content.Close())
+	}
+	done = func() { _ = os.Remove(plain.Name()) }
+	_, err = io.Copy(plain, content)
+	if err = errors.Join(err, plain.Close(), content.Close()); err != nil {
+		done()
+		return "", nil, fmt.Errorf("%s: %w", f.Path, err)
+	}
+	return plain.Name(), done, nil
+}

@@ -1,0 +1,90 @@
+package trace
+
+import (
+	"cmp"
+	"iter"
+)
+
+// Batches yields all of a trace's events, and last its losses. Each batch is valid until the next.
+func Batches(r *Reader) iter.Seq[*Batch] {
+	return func(yield func(*Batch) bool) {
+		_ = each(r, yield, func(rows []Call) Batch { return Batch{Calls: rows} }) &&
+			each(r, yield, func(rows []Range) Batch { return Batch{Ranges: rows} }) &&
+			each(r, yield, func(rows []Dispatch) Batch { return Batch{Dispatches: rows} }) &&
+			each(r, yield, func(rows []Copy) Batch { return Batch{Copies: rows} }) &&
+			each(r, yield, func(rows []Allocation) Batch { return Batch{Allocations: rows} }) &&
+			each(r, yield, func(rows []Sample) Batch { return Batch{Samples: rows} }) &&
+			each(r, yield, func(rows []Activity) Batch { return Batch{Activities: rows} }) &&
+			each(r, yield, func(rows []Sync) Batch { return Batch{Syncs: rows} }) &&
+			each(r, yield, func(rows []Collective) Batch { return Batch{Collectives: rows} }) &&
+			yield(&Batch{Losses: r.Losses()})
+	}
+}
+
+func each[T any, P Event[T]](r *Reader, yield func(*Batch) bool, batchOf func([]T) Batch) bool {
+	for rows := range Events[T, P](r, Always) {
+		if !yield(new(batchOf(rows))) {
+			return false
+		}
+	}
+	return true
+}
+
+// AllWork yields the dispatches, then the copies. Each is valid until the next.
+func AllWork(r *Reader) iter.Seq[*Work] {
+	return func(yield func(*Work) bool) {
+		for rows := range Events[Dispatch](r, Always) {
+			for i := range rows {
+				if !yield(&rows[i].Work) {
+					return
+				}
+			}
+		}
+		for rows := range Events[Copy](r, Always) {
+			for i := range rows {
+				if !yield(&rows[i].Work) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Extent is the time from the first event's start to the last one's end. It reads only chunks with unfinished events.
+func Extent(r *Reader) (w Window, found bool) {
+	w = Window{Always.To, Always.From}
+	for i := range r.chunks {
+		c := &r.chunks[i]
+		if w.From = min(w.From, c.First); c.Last != Always.To {
+			w.To = max(w.To, c.Last)
+		}
+	}
+	latest := []func(*Reader) int64{lastKnown[Call], lastKnown[Range], lastKnown[Dispatch], lastKnown[Copy], lastKnown[Allocation], lastKnown[Activity]}
+	for _, of := range latest {
+		w.To = max(w.To, of(r))
+	}
+	return w, w.From <= w.To
+}
+
+func lastKnown[T any, P Event[T]](r *Reader) int64 {
+	last := Always.From
+	var rows []T
+	for _, c := range chunksOf[T](r, Window{Always.To, Always.To}) {
+		rows = load(r, c, rows[:0])
+		for i := range rows {
+			start, end := P(&rows[i]).Span()
+			last = max(last, start, end)
+		}
+	}
+	return last
+}
+
+// CopyAllButWork stores a trace's events in another, as they are encoded, except for its dispatches and copies.
+func CopyAllButWork(w *Writer, r *Reader) error {
+	for _, c := range r.chunks {
+		if c.Kind != dispatchSchema.kind && c.Kind != copySchema.kind {
+			_ = w.WriteEncoded(r.read(c.offset-chunkHeaderBytes, chunkHeaderBytes+int64(c.PayloadBytes))) // w keeps its error
+		}
+	}
+	return cmp.Or(r.err, w.err)
+}
