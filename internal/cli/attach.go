@@ -78,6 +78,16 @@ func untilInterrupted() (context.Context, context.CancelFunc) {
 	return signal.NotifyContext(context.Background(), unix.SIGINT, unix.SIGTERM)
 }
 
+// stayAttached returns when the trace is whole. Without a duration it waits for an interruption, or the program's end.
+func stayAttached(interrupted context.Context, client *remote.Client, duration time.Duration) error {
+	select {
+	case <-interrupted.Done():
+	case <-client.Ended:
+	case <-time.After(cmp.Or(duration, 1<<62)):
+	}
+	return client.Ask(remote.Stop, "", nil)
+}
+
 func attach(pid string, flags *outputFlags, domains record.Domains, duration time.Duration) error {
 	interrupted, stop := untilInterrupted()
 	defer stop()
@@ -88,13 +98,7 @@ func attach(pid string, flags *outputFlags, domains record.Domains, duration tim
 	if duration == 0 {
 		fmt.Fprintf(os.Stderr, "roclens: recording to %s (Ctrl-C stops, and leaves the program running)\n", file.Path)
 	}
-	select {
-	case <-interrupted.Done():
-	case <-client.Ended:
-	case <-time.After(cmp.Or(duration, 1<<62)):
-	}
-	stop()
-	if err := client.Ask(remote.Stop, "", nil); err != nil {
+	if err := stayAttached(interrupted, client, duration); err != nil {
 		return fmt.Errorf("%s is not whole: %w", file.Path, err)
 	}
 	summarizeWritten(file)

@@ -29,6 +29,8 @@ func Main() proctree.Status {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(recordCommand(&status), attachCommand(), topCommand(), dumpCommand(), reportCommand(), exportCommand(), importCommand(), doctorCommand(), simCommand(&status))
+	root.AddCommand(compatCommands(&status)...)
+	root.SetArgs(append([]string{}, commandLine()...))
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
@@ -38,8 +40,8 @@ func Main() proctree.Status {
 		return status
 	}
 	fmt.Fprintf(os.Stderr, "%s: %v\n", cmd.CommandPath(), err)
-	if notStarted, ok := errors.AsType[*proctree.StartError](err); ok {
-		return proctree.Exited(notStarted.ExitCode())
+	if coded, ok := errors.AsType[codedError](err); ok {
+		return proctree.Exited(coded.ExitCode())
 	}
 	switch {
 	case status != 0 || errors.Is(err, errAfterRun):
@@ -48,6 +50,12 @@ func Main() proctree.Status {
 		return proctree.Exited(exitRunnerFailure)
 	}
 	return proctree.Exited(exitFailure)
+}
+
+// A codedError has an exit code that scripts expect, as a shell has for a program that is not found.
+type codedError interface {
+	error
+	ExitCode() int
 }
 
 const runnerAnnotation = "runs a program"
@@ -67,20 +75,23 @@ func runsProgram(cmd *cobra.Command, status *proctree.Status, run func(proctree.
 	cmd.Flags().SetInterspersed(false)
 	cmd.DisableFlagsInUseLine, cmd.Annotations = true, map[string]string{runnerAnnotation: "yes"}
 	cmd.Args = needs("a program to run")
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		program, err := proctree.Find(args)
-		if err != nil {
-			return err
-		}
-		var isBack bool
-		if *status, isBack, err = proctree.Split(); isBack {
-			*status, err = run(program)
-		} else if errors.Is(err, proctree.ErrBackKilled) {
-			return afterRun(err)
-		}
+	cmd.RunE = func(_ *cobra.Command, args []string) error { return inBack(status, args, run) }
+	return cmd
+}
+
+// inBack finds a program, and runs it in the back.
+func inBack(status *proctree.Status, args []string, run func(proctree.Program) (proctree.Status, error)) error {
+	program, err := proctree.Find(args)
+	if err != nil {
 		return err
 	}
-	return cmd
+	var isBack bool
+	if *status, isBack, err = proctree.Split(); isBack {
+		*status, err = run(program)
+	} else if errors.Is(err, proctree.ErrBackKilled) {
+		return afterRun(err)
+	}
+	return err
 }
 
 func needs(what string) cobra.PositionalArgs {

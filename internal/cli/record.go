@@ -46,7 +46,7 @@ exits as the program did.`,
 	f.Var(&flags.Domains, "trace", "what to record, out of "+record.DomainNames())
 	f.BoolVar(&flags.arguments, "arguments", false, "also record calls' arguments and results")
 	f.BoolVar(&flags.stacks, "stacks", false, "also record the host call stack of each launch")
-	f.DurationVar(&flags.SensorPeriod, "sensor-period", 100*time.Millisecond, "the `time` between readings of the sensors")
+	f.DurationVar(&flags.SensorPeriod, "sensor-period", record.DefaultSensorPeriod, "the `time` between readings of the sensors")
 	f.Var(&flags.Filter.Kernels.Only, "kernel", "keep only the kernels whose names match (may be repeated)")
 	f.Var(&flags.Filter.Kernels.Except, "exclude-kernel", "leave out the kernels whose names match")
 	f.Var(&flags.Filter.Iterations, "iterations", "keep only these runs of each kernel, such as 1,5-8,20-")

@@ -35,6 +35,17 @@ func (s *Set) create(path string, named bool) (*File, error) {
 	return f, nil
 }
 
+// Move gives one of the set's files another path, on the same file system, and looks again at what it will replace.
+func (s *Set) Move(f *File, path string) (err error) {
+	if f.source == "" { // a device or a pipe
+		return nil
+	}
+	if f.Path, f.replaces = path, ""; s.Overwrite {
+		f.replaces, _ = filepath.EvalSymlinks(path) // it is empty if there is nothing there
+	}
+	return f.Explain(os.MkdirAll(filepath.Dir(path), 0o777))
+}
+
 // Keep names and closes the files.
 func (s *Set) Keep() (err error) {
 	for _, f := range s.Files {

@@ -15,6 +15,9 @@ const backVariable = "ROCLENS_FRONT"
 // ErrBackKilled is Split's error when the process that did the work was killed. The program was left to run.
 var ErrBackKilled = errors.New("its working process was killed, and the program ran on without it")
 
+// IsBack reports whether Split will find that this process is the back.
+func IsBack() bool { return os.Getenv(backVariable) != "" }
+
 // Split runs this command again as the back, where it returns at once with
 // isBack set. In the front it returns when the command has ended.
 func Split() (status Status, isBack bool, err error) {

@@ -14,6 +14,9 @@ import (
 	"github.com/roclens/roclens/probe"
 )
 
+// DefaultSensorPeriod stands for a SensorPeriod of 0.
+const DefaultSensorPeriod = 100 * time.Millisecond
+
 // Options say what to record, when and where.
 type Options struct {
 	Program proctree.Program
@@ -29,6 +32,8 @@ type Options struct {
 	Domains      Domains
 	Filter       Filter
 	SensorPeriod time.Duration
+	// CopiesAsHSASees records copies as rocprofv3 does: each part by itself, HIP's kernels as kernels, and none that HIP does with the CPU.
+	CopiesAsHSASees bool
 
 	// Periods follow one another. Without any, recording is on all the time.
 	Periods []Period

@@ -31,15 +31,16 @@ type output struct {
 	horizon uint64
 	past    int64 // a time that has been
 
-	wanted    Domains
-	filter    Filter
-	functions []function
-	arguments arguments
-	stacks    stacks
-	kernels   map[trace.Kernel]trace.KernelID
-	texts     texts
-	losses    map[string]int64
-	sawPause  bool
+	wanted          Domains
+	filter          Filter
+	functions       []function
+	arguments       arguments
+	stacks          stacks
+	kernels         map[trace.Kernel]trace.KernelID
+	texts           texts
+	losses          map[string]int64
+	copiesAsHSASees bool
+	sawPause        bool
 }
 
 func newOutput(run trace.Run, wanted Domains, filter Filter, clock *hostClock) *output {

@@ -102,12 +102,13 @@ func newCollector(o *Options) (*collector, error) {
 	}
 	c := &collector{output: newOutput(run, wanted, o.Filter, clock), session: session, inbox: &inbox{}, flushed: run.Start,
 		unseen: []blocks{{0, session.blockLimit}}, byBlock: map[uint32]*process{}, byPID: map[int]*process{}}
+	c.copiesAsHSASees = o.CopiesAsHSASees
 	c.switches = newSwitches(&session.header.Switches, wanted, c.inbox)
 	for _, note := range append(notes, o.Filter.note()) {
 		c.note(note)
 	}
 	if wanted&probe.DomainSensors != 0 {
-		c.sensors = &sampler{period: o.SensorPeriod, switches: c.switches, inbox: c.inbox}
+		c.sensors = &sampler{period: cmp.Or(o.SensorPeriod, DefaultSensorPeriod), switches: c.switches, inbox: c.inbox}
 	}
 	if o.Last > 0 {
 		c.last = newLastSeconds(o.Last, o.LastBytes, run.Start)

@@ -30,7 +30,7 @@ func engineOf(r *probe.CopyRecord) trace.Engine {
 // joinTransfer makes the flight a part of its call's transfer, or the whole of a new one.
 func (p *process) joinTransfer(f *flight, part *probe.CopyRecord, engine trace.Engine, launcher *threadRing) {
 	origin := &part.Work.Origin
-	inCall := launcher != nil && origin.Mode&probe.InTransfer != 0
+	inCall := launcher != nil && !p.copiesAsHSASees && origin.Mode&probe.InTransfer != 0
 	if inCall && launcher.transfer != nil && p.functionOf(origin).isHIP() && launcher.transfer.caller != origin.Caller {
 		launcher.closeTransfer()
 	}
@@ -104,7 +104,7 @@ func (t *threadRing) endTransfer(r probe.TransferRecord) bool {
 	}
 	byHIP := p.functionOf(&asked.Work.Origin).isHIP()
 	switch open := t.transfer; {
-	case asked.Bytes == 0:
+	case asked.Bytes == 0 || p.copiesAsHSASees:
 	case open != nil && (open.relayed || !byHIP):
 		open.relayed, open.Bytes = true, int64(asked.Bytes)
 		p.setPlaces(open, asked, byHIP)

@@ -88,7 +88,9 @@ func (p *process) dispatch(r *probe.DispatchRecord, b *blit, launcher *threadRin
 	slot, f := p.newFlight(&r.Work, r.Node)
 	f.gpu, f.queue, f.kernel = g, int32(r.Work.Ticket>>probe.SerialShift), int32(p.kernelAt(r.Kernel, r.Work.Time))
 	f.grid, f.workgroup, f.lds, f.scratch = r.Grid, r.Workgroup, r.LDSBytes, r.ScratchBytes
-	if b.pending {
+	if b.pending && p.copiesAsHSASees {
+		f.filteredOut = r.Work.Origin.Mode&probe.DomainKernels == 0
+	} else if b.pending {
 		if bytes, known := b.bytes(r); known {
 			part := probe.CopyRecord{Work: r.Work, Bytes: bytes, Source: b.Source, Destination: b.Destination}
 			if b.Head.Value >= probe.BlitFill {
@@ -99,7 +101,7 @@ func (p *process) dispatch(r *probe.DispatchRecord, b *blit, launcher *threadRin
 			p.lose(lossCopySize, 1)
 		}
 	}
-	if f.transfer == nil && (f.context.label != "" || p.filter.ofKernels()) {
+	if f.transfer == nil && !f.filteredOut && (f.context.label != "" || p.filter.ofKernels()) {
 		p.chooseKernel(f)
 	}
 	if f.scratch > 0 {

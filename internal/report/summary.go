@@ -109,7 +109,7 @@ func warnings(s *analysis.Summary, columns int) (lines []string) {
 	}
 	for _, src := range s.Sources {
 		for _, note := range src.Catalog.Notes {
-			if line := printable(note.Text); !slices.Contains(lines, line) {
+			if line := NoteLine(note); !slices.Contains(lines, line) {
 				lines = append(lines, line)
 			}
 		}
@@ -122,6 +122,9 @@ func warnings(s *analysis.Summary, columns int) (lines []string) {
 	}
 	return nil
 }
+
+// NoteLine tells people of a note.
+func NoteLine(n trace.Note) string { return printable(n.Text) }
 
 // LossLine tells people of a loss.
 func LossLine(l trace.Loss) string {

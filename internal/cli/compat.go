@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/roclens/roclens/internal/compat"
+	"github.com/roclens/roclens/internal/outfile"
+	"github.com/roclens/roclens/internal/proctree"
+	"github.com/roclens/roclens/internal/remote"
+	"github.com/roclens/roclens/internal/report"
+)
+
+// A translator returns no job if it had only help or the like to print. It runs in the front and again in the back, which gives it nowhere to print.
+type translator func(args []string, stdout io.Writer) (*compat.Job, error)
+
+func compatCommands(status *proctree.Status) []*cobra.Command {
+	return []*cobra.Command{
+		// rocprofv3
+
+		// rocprof
+	}
+}
+
+// linkedCommands has what the program's name stands for, when it is a link.
+var linkedCommands = map[string]string{
+	"rocprofv3": "rocprofv3", "rocprof": "rocprof", "rocpd": "rocpd", "rocpd2summary": "rocpd summary",
+	"rocpd2csv": "rocpd convert -f csv", "rocpd2pftrace": "rocpd convert -f pftrace", "rocpd2otf2": "rocpd convert -f otf2",
+}
+
+func commandLine() []string {
+	return slices.Concat(strings.Fields(linkedCommands[filepath.Base(os.Args[0])]), os.Args[1:])
+}
+
+func compatCommand(status *proctree.Status, use, short string, translate translator) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short, DisableFlagParsing: true,
+		RunE: func(_ *cobra.Command, args []string) error {
+			var stdout io.Writer = os.Stdout
+			if proctree.IsBack() {
+				stdout = io.Discard
+			}
+			job, err := translate(args, stdout)
+			switch {
+			case job == nil || err != nil:
+				return err
+			case job.Attach != 0:
+				return runJob(job, func(raw *outfile.File) error { return attachJob(job, raw) })
+			case job.Untraced:
+				return becomeProgram(job)
+			}
+			return inBack(status, job.Options.Program.Args, func(program proctree.Program) (ended proctree.Status, err error) {
+				setEnvironment(job.Environment)
+				ran := false
+				err = runJob(job, func(raw *outfile.File) error {
+					job.Options.Program, job.Options.File = program, raw
+					result, err := runRecorded(job.Options, false)
+					if ran = result != nil; ran {
+						ended = result.Status
+					}
+					return err
+				})
+				if ran && ended == 0 && err != nil { // a script must not go on without its files
+					return proctree.Exited(exitFailure), err
+				}
+				return ended, err
+			})
+		},
+	}
+}
+
+func becomeProgram(job *compat.Job) error {
+	program, err := proctree.Find(job.Options.Program.Args)
+	if err != nil {
+		return err
+	}
+	setEnvironment(job.Environment)
+	return &proctree.StartError{Program: program.Args[0], Err: syscall.Exec(program.Path, program.Args, os.Environ())}
+}
+
+func setEnvironment(settings []string) {
+	for _, setting := range settings {
+		name, value, _ := strings.Cut(setting, "=")
+		_ = os.Setenv(name, value) // they come from arguments, which hold no zero byte
+	}
+}
+
+// runJob records to a trace beside the job's files, which is removed once they are written.
+func runJob(job *compat.Job, recordTo func(*outfile.File) error) error {
+	if err := os.MkdirAll(job.Folder, 0o777); err != nil {
+		return (&outfile.File{Path: job.Folder}).Explain(err)
+	}
+	raw, err := outfile.CreateNumbered(filepath.Join(job.Folder, fmt.Sprint(".roclens-", os.Getpid())), ".rlens")
+	if err != nil {
+		return err
+	}
+	defer raw.Discard()
+	created, err := raw.Stat()
+	if err != nil {
+		return err
+	}
+	out := &compat.Output{Began: created.ModTime().Add(-compat.LaunchAge())}
+	recordErr := recordTo(raw)
+	inputs, err := openTraces([]string{raw.Path})
+	if err != nil {
+		return cmp.Or(recordErr, err)
+	}
+	if inputs[0].Simulated() {
+		fmt.Fprintln(os.Stderr, report.SimulatedNotice)
+	}
+	for _, note := range inputs[0].Notes {
+		fmt.Fprintln(os.Stderr, "roclens:", report.NoteLine(note))
+	}
+	if err := cmp.Or(job.Write(inputs[0], out), readErrors(inputs)); err != nil {
+		return errors.Join(recordErr, fmt.Errorf("%w; the recording is kept as %s, for roclens export", err, raw.Path))
+	}
+	warnOfLosses(inputs)
+	return cmp.Or(recordErr, os.Remove(raw.Path))
+}
+
+func attachJob(job *compat.Job, raw *outfile.File) error {
+	interrupted, stop := untilInterrupted()
+	defer stop()
+	client, err := dial(strconv.Itoa(job.Attach))
+	if err != nil {
+		return err
+	}
+	if err := client.Ask(remote.Start, job.Options.Domains.String(), raw.File); err != nil {
+		return err
+	}
+	if job.AttachFor == 0 {
+		fmt.Fprintln(os.Stderr, "roclens: recording; Enter stops, and leaves the program running")
+		go func() {
+			_, _ = bufio.NewReader(os.Stdin).ReadString('\n')
+			stop()
+		}()
+	}
+	return cmp.Or(raw.Keep(), stayAttached(interrupted, client, job.AttachFor))
+}

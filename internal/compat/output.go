@@ -1,0 +1,64 @@
+package compat
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/roclens/roclens/internal/outfile"
+)
+
+// An Output writes a job's files. As with AMD's tools, they replace those of an earlier
+// run, which scripts rely on. But they never replace what this run's other processes wrote.
+type Output struct {
+	// Began is when the run did, on the file system's clock.
+	Began time.Time
+	// Inputs are never replaced.
+	Inputs []string
+
+	written []string
+}
+
+// Write has files made whose paths all start with a stem, such as out/results, and returns their paths.
+// If another process has taken any of those names, they all get _PID after the stem.
+func (o *Output) Write(stem string, pid int64, write func(*outfile.Set) error) (paths []string, err error) {
+	set := &outfile.Set{Overwrite: true, Inputs: o.Inputs}
+	defer set.Discard()
+	if err := write(set); err != nil || len(set.Files) == 0 {
+		return nil, err
+	}
+	if folder, err := os.Open(filepath.Dir(stem)); err == nil {
+		defer folder.Close()
+		_ = unix.Flock(int(folder.Fd()), unix.LOCK_EX) // some cluster file systems have no locks; a new name is still taken only once
+	}
+	for _, f := range set.Files {
+		paths = append(paths, f.Path)
+	}
+	wanted := slices.Clone(paths)
+	for try := 1; slices.ContainsFunc(paths, o.isTaken); try++ {
+		mark := fmt.Sprint("_", pid)
+		if try > 1 { // the same pid on another machine
+			mark += fmt.Sprint("-", try)
+		}
+		for i, path := range wanted {
+			paths[i] = stem + mark + strings.TrimPrefix(path, stem)
+		}
+	}
+	for i, f := range set.Files {
+		if err := set.Move(f, paths[i]); err != nil {
+			return nil, err
+		}
+	}
+	o.written = append(o.written, paths...)
+	return paths, set.Keep()
+}
+
+func (o *Output) isTaken(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && (info.ModTime().After(o.Began) || slices.Contains(o.written, path))
+}

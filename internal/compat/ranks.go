@@ -1,0 +1,73 @@
+package compat
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/roclens/roclens/internal/boottime"
+)
+
+// A Rank is a process's place in an MPI job. Its Size is 0 outside one.
+type Rank struct {
+	Number, Size int
+	variable     string
+}
+
+// The first pair that is complete counts.
+var rankVariables = [][2]string{
+	{"PBS_NODENUM", "PBS_O_TASKNUM"}, {"SLURM_PROCID", "SLURM_NTASKS"}, {"PMI_RANK", "PMI_SIZE"},
+	{"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"}, {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+	{"MPI_RANKID", "MPI_NRANKS"}, {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"}, {"MPI_RANK", "MPI_SIZE"},
+	{"RANK", "WORLD_SIZE"}, // torchrun
+}
+
+// FindRank reads the launchers' variables.
+func FindRank() Rank {
+	for _, pair := range rankVariables {
+		if rank := RankFrom(pair[0], pair[1]); rank.Size > 0 {
+			return rank
+		}
+	}
+	return Rank{}
+}
+
+// RankFrom reads two variables.
+func RankFrom(rankVariable, sizeVariable string) Rank {
+	number, numberErr := strconv.Atoi(os.Getenv(rankVariable))
+	size, sizeErr := strconv.Atoi(os.Getenv(sizeVariable))
+	if numberErr != nil || sizeErr != nil || number < 0 {
+		return Rank{}
+	}
+	return Rank{number, size, rankVariable}
+}
+
+// LaunchAge is how long ago the launcher of this process's fellow ranks started, or 0 if it has none.
+// A short rank can end before another starts, and its files are still this run's.
+func LaunchAge() time.Duration {
+	rank := FindRank()
+	if rank.Size < 2 {
+		return 0
+	}
+	for pid := os.Getppid(); pid > 1; {
+		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+		const parentField, startField, tick = 1, 19, 10 * time.Millisecond // after the program's name
+		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+		if len(fields) <= startField {
+			break
+		}
+		environment, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
+		if !bytes.Contains(append([]byte{0}, environment...), []byte("\x00"+rank.variable+"=")) {
+			started, _ := strconv.ParseInt(fields[startField], 10, 64)
+			return min(time.Duration(boottime.Now())-time.Duration(started)*tick, maxLaunchAge)
+		}
+		pid, _ = strconv.Atoi(fields[parentField])
+	}
+	return 0
+}
+
+// maxLaunchAge keeps a launcher that stays for many runs, such as an interactive shell, from claiming them all.
+const maxLaunchAge = time.Minute
