@@ -7,6 +7,7 @@ import (
 
 	"github.com/roclens/roclens/internal/formats"
 	"github.com/roclens/roclens/internal/formats/jsonin"
+	"github.com/roclens/roclens/internal/formats/sqlite"
 	"github.com/roclens/roclens/trace"
 )
 
@@ -18,6 +19,10 @@ func whyNot(f *formats.File) error {
 		return fmt.Errorf("%s: %w: the file is empty", f.Path, trace.ErrNotTrace)
 	case strings.HasSuffix(f.Path, ".pftrace"):
 		return fmt.Errorf("%s: Perfetto's files cannot be read: use the CSV, JSON or rocpd files of the same run", f.Path)
+	case f.IsSQLite():
+		if _, err := sqlite.Look(f); err != nil {
+			return err
+		}
 	case f.IsJSON() || strings.HasSuffix(strings.TrimSuffix(f.Path, ".gz"), ".json"):
 		if err := jsonin.Read(f, (*jsonin.Decoder).Skip); err != nil {
 			return err
