@@ -13,6 +13,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+var errIsInput = errors.New("it is this command's input")
+
 // A File is an output that has no name until Keep, so that a command that
 // fails or is killed leaves nothing half made. Call Discard when done with it.
 type File struct {
@@ -47,7 +49,7 @@ func (f *File) prepare(overwrite bool, inputs []string) (err error) {
 	case !existing.Mode().IsRegular():
 		f.File, err = os.OpenFile(path, os.O_WRONLY, 0)
 	case slices.ContainsFunc(inputs, func(input string) bool { return isFile(input, existing) }):
-		err = errors.New("it is this command's input")
+		err = errIsInput
 	case !overwrite:
 		err = fs.ErrExist
 	default:

@@ -13,6 +13,8 @@ type Set struct {
 	// Inputs are never replaced.
 	Inputs []string
 	Files  []*File
+
+	folders []*Folder
 }
 
 // Create prepares a file, and makes its folder if need be.
@@ -48,6 +50,11 @@ func (s *Set) Move(f *File, path string) (err error) {
 
 // Keep names and closes the files.
 func (s *Set) Keep() (err error) {
+	for _, f := range s.folders {
+		if err := f.keep(); err != nil {
+			return f.Explain(err)
+		}
+	}
 	for _, f := range s.Files {
 		err = cmp.Or(err, f.Keep(), f.Explain(f.Close()))
 	}
@@ -56,6 +63,9 @@ func (s *Set) Keep() (err error) {
 
 // Discard removes the files that were not kept.
 func (s *Set) Discard() {
+	for _, f := range s.folders {
+		os.RemoveAll(f.Draft)
+	}
 	for _, f := range s.Files {
 		f.Discard()
 	}
