@@ -30,6 +30,7 @@ var Definitions = []Definition{
 	{Name: "dispatches", Needs: NeedDispatches, domains: "kernels", fromEvents: dispatchesTable},
 	{Name: "copies", Needs: NeedCopies, domains: "copies", fromEvents: copiesTable},
 	{Name: "invocations", Needs: NeedCalls, domains: "hip", fromEvents: invocationsTable},
+	{Name: "spans", Needs: NeedRanges, domains: "ranges", fromEvents: spansTable},
 	{Name: "events", Needs: NeedSyncs, domains: "events", fromEvents: syncsTable},
 	{Name: "collectives", Needs: NeedCollectives, domains: "rccl", fromEvents: collectivesTable},
 	{Name: "allocations", Needs: NeedAllocations, domains: "allocations", fromEvents: allocationsTable},
