@@ -1,28 +1,24 @@
 // Package jsonin walks through JSON files of any size.
+//
+// It has a scanner of its own, for speed, and because profilers write what strict readers refuse: inf and nan,
+// bytes that are not UTF-8, and tabs and stray backslashes in strings.
 package jsonin
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
-	"math"
-	"strconv"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/roclens/roclens/internal/formats"
-	"github.com/roclens/roclens/trace"
 )
 
 // A Decoder reads values in order. After an error its loops end and its values are zero.
 // Whatever value a loop's body does not read is passed over.
 type Decoder struct {
-	json       *jsontext.Decoder
+	scanner
 	name, text []byte
-	err        error
-	errAt      int64
+	unread     bool // the value that a loop has yielded
 }
 
 // Read gives the file's value to use. Its errors name the line.
@@ -32,16 +28,21 @@ func Read(f *formats.File, use func(*Decoder)) error {
 		return err
 	}
 	defer content.Close()
-	d := &Decoder{json: jsontext.NewDecoder(content, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))}
-	if use(d); d.err == nil && d.json.InputOffset() > 0 {
-		if _, err := d.json.ReadToken(); !errors.Is(err, io.EOF) {
-			d.Fail("the JSON is broken: there is more after its end")
-		}
-	}
-	if d.err != nil {
+	if d := decode(content, use); d.err != nil {
 		return fmt.Errorf("%s, line %d: %w", f.Path, lineAt(f, d.errAt), d.err)
 	}
 	return nil
+}
+
+// ReadHead gives the start of the file's value to use, which then meets an error where the head ends.
+func ReadHead(f *formats.File, use func(*Decoder)) { decode(bytes.NewReader(f.Head), use) }
+
+func decode(content io.Reader, use func(*Decoder)) *Decoder {
+	d := &Decoder{scanner: scanner{in: content, keep: -1}, unread: true}
+	if use(d); !d.unread && !d.atEnd() {
+		d.Fail("the JSON is broken: there is more after its end")
+	}
+	return d
 }
 
 type lineCount int
@@ -60,77 +61,59 @@ func lineAt(f *formats.File, offset int64) lineCount {
 	return line
 }
 
-// Fail ends the reading.
-func (d *Decoder) Fail(format string, args ...any) {
-	if d.err == nil {
-		d.err, d.errAt = fmt.Errorf(format, args...), d.json.InputOffset()
+// Kind is the first byte of the next value: { [ " t f n, or the digit 0 for any number.
+func (d *Decoder) Kind() byte {
+	switch c := d.peek(); c {
+	case 0, '{', '[', '"', 't', 'f', 'n':
+		return c
 	}
+	return '0'
 }
 
-// Failed reports whether the reading has ended with an error.
-func (d *Decoder) Failed() bool { return d.err != nil }
+var kindNames = [...]string{'{': "an object", '[': "an array", '"': "a string", 't': "true", 'f': "false", 'n': "nan", '0': "a number"}
 
-func (d *Decoder) check(err error) bool {
-	if err == nil || d.err != nil {
-		return d.err == nil
+// enter reports whether there is a first member. It takes null for an empty object or array.
+func (d *Decoder) enter(opening, closing byte) bool {
+	if d.unread = false; d.peek() == opening {
+		return d.first(closing)
 	}
-	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
-	switch {
-	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
-		d.Fail("the JSON is broken: it stops in the middle, so the file may be cut short")
-	case isSyntax:
-		d.Fail("the JSON is broken: %w", syntax.Err)
-		d.errAt = syntax.ByteOffset
-	default:
-		d.Fail("%w", err)
+	if kind := d.Kind(); kind == '{' || kind == '[' || d.Text() != nil {
+		d.Fail("%s is here, where %s must be", kindNames[kind], kindNames[opening])
 	}
 	return false
 }
 
-// Kind is the first byte of the next value: { [ " t f n, or the digit 0 for any number.
-func (d *Decoder) Kind() byte { return byte(d.json.PeekKind()) }
-
-// enter takes null for an empty object or array.
-func (d *Decoder) enter(kind jsontext.Kind) bool {
-	if d.err != nil {
-		return false
-	}
-	token, err := d.json.ReadToken()
-	if d.check(err) && token.Kind() != kind && token.Kind() != 'n' {
-		d.Fail("%v is here, where %v must be", token.Kind(), kind)
-	}
-	return d.err == nil && token.Kind() == kind
-}
-
-func (d *Decoder) more(end jsontext.Kind) bool {
-	if d.err == nil && d.json.PeekKind() == end {
-		_, err := d.json.ReadToken()
-		d.check(err)
-		return false
-	}
-	return d.err == nil
-}
-
-func (d *Decoder) skipIfUnread(offset int64) {
-	if d.err == nil && d.json.InputOffset() == offset {
-		d.check(d.json.SkipValue())
-	}
-}
-
 // Skip passes over a value.
-func (d *Decoder) Skip() { d.skipIfUnread(d.json.InputOffset()) }
+func (d *Decoder) Skip() {
+	d.unread = false
+	d.skip(0)
+}
+
+func (d *Decoder) nextMember(closing byte) bool {
+	if d.unread {
+		d.Skip()
+	}
+	return d.next(closing)
+}
+
+func (d *Decoder) readName() bool {
+	if d.peek() != '"' {
+		d.unexpected("a name")
+	} else if name, escaped := d.quoted(); escaped {
+		d.name = appendUnescaped(d.name[:0], name)
+	} else {
+		d.name = append(d.name[:0], name...)
+	}
+	d.unread = true
+	return d.colon()
+}
 
 // Object yields the names of an object. A name is valid until the next is read, in any object.
 func (d *Decoder) Object() iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		if !d.enter('{') {
-			return
-		}
-		for wanted := true; d.more('}'); {
-			d.name = append(d.name[:0], d.Text()...)
-			offset := d.json.InputOffset()
-			wanted = wanted && d.err == nil && yield(d.name)
-			d.skipIfUnread(offset)
+		wanted := true
+		for more := d.enter('{', '}'); more && d.readName(); more = d.nextMember('}') {
+			wanted = wanted && yield(d.name)
 		}
 	}
 }
@@ -138,88 +121,47 @@ func (d *Decoder) Object() iter.Seq[[]byte] {
 // Array yields the indexes of an array.
 func (d *Decoder) Array() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		if !d.enter('[') {
-			return
-		}
-		for i, wanted := 0, true; d.more(']'); i++ {
-			offset := d.json.InputOffset()
+		wanted := true
+		for i, more := 0, d.enter('[', ']'); more; i, more = i+1, d.nextMember(']') {
+			d.unread = true
 			wanted = wanted && yield(i)
-			d.skipIfUnread(offset)
 		}
 	}
+}
+
+// OpenArray reads an array that may end with the file, after any of its values. It reports whether it was closed.
+func (d *Decoder) OpenArray(value func()) (closed bool) {
+	for more := d.enter('[', ']'); more; more = d.next(']') {
+		if d.atEnd() {
+			return false
+		}
+		d.unread = true
+		if value(); d.unread {
+			d.Skip()
+		}
+		if d.atEnd() {
+			return false
+		}
+	}
+	return true
 }
 
 // Text returns a string's content, nothing for null, and any other value as it is written. It is valid until the next read.
 func (d *Decoder) Text() []byte {
-	if d.err != nil {
-		return nil
-	}
-	value, err := d.json.ReadValue()
-	switch {
-	case !d.check(err) || value[0] == 'n':
-		return nil
-	case value[0] != '"':
-		return value
-	case bytes.IndexByte(value, '\\') < 0:
-		return value[1 : len(value)-1]
-	}
-	d.text, _ = jsontext.AppendUnquote(d.text[:0], value) // it is valid, but for its UTF-8
-	return d.text
-}
-
-// Int reads a whole number, also from a string. Null and "" are trace.Unknown, and numbers up to 2^64 wrap.
-func (d *Decoder) Int() int64 { return d.Scaled(0) }
-
-// Scaled reads a number times a power of ten, exactly: 3 turns microseconds into nanoseconds. Further decimals are rounded.
-func (d *Decoder) Scaled(power int) int64 {
-	text := d.Text()
-	if len(text) == 0 {
-		return trace.Unknown
-	}
-	n, ok := scaled(text, power)
-	if !ok {
-		d.Fail("%.40q is not a number that fits in 64 bits", text)
-	}
-	return n
-}
-
-func scaled(text []byte, power int) (int64, bool) {
-	digits, negative := bytes.CutPrefix(text, []byte("-"))
-	var n uint64
-	i, decimals := 0, -1
-	for ; i < len(digits) && decimals < power; i++ {
-		if digit := digits[i] - '0'; digit <= 9 && n <= (math.MaxUint64-9)/10 {
-			if n = 10*n + uint64(digit); decimals >= 0 {
-				decimals++
-			}
-		} else if digits[i] == '.' && decimals < 0 {
-			decimals = 0
-		} else {
-			return unusual(text, power)
+	d.unread = false
+	switch d.peek() {
+	case '"':
+		text, escaped := d.quoted()
+		if escaped {
+			d.text = appendUnescaped(d.text[:0], text)
+			return d.text
 		}
+		return text
+	case '{', '[':
+		return d.whole()
 	}
-	if rest := digits[i:]; len(bytes.Trim(rest, "0123456789")) > 0 || len(digits) == 0 {
-		return unusual(text, power)
-	} else if len(rest) > 0 && rest[0] >= '5' {
-		n++
+	if word := d.word(); string(word) != "null" {
+		return word
 	}
-	for range power - max(decimals, 0) {
-		if n > math.MaxInt64/10 {
-			return 0, false
-		}
-		n *= 10
-	}
-	if negative {
-		return -int64(n), true
-	}
-	return int64(n), true
-}
-
-func unusual(text []byte, power int) (int64, bool) {
-	if n, err := strconv.ParseUint(string(text), 0, 64); err == nil && power == 0 {
-		return int64(n), true
-	}
-	x, err := strconv.ParseFloat(string(text), 64)
-	x = math.Round(x * math.Pow10(power))
-	return int64(x), err == nil && math.Abs(x) < math.MaxInt64
+	return nil
 }
