@@ -27,6 +27,9 @@ type Sample struct {
 // AllocatedBytes is the metric for the sum of a process's Allocations in one place. It has a Sample at each change.
 const AllocatedBytes = "allocated_bytes"
 
+// ReservedBytes is the metric for the memory that a process's caching allocator holds, in use or not.
+const ReservedBytes = "reserved_bytes"
+
 // An Activity is something that the runtime, the driver or the recorder did. An instant ends when it starts.
 type Activity struct {
 	Start   int64     `column:"1,start,delta"`
@@ -106,6 +109,7 @@ var callDomains = [][2]string{
 	{"__hip", "hip-compiler"}, {"hipFile", "hipfile"}, {"hip", "hip"},
 	{"hsa_amd_", "hsa-amd"}, {"hsa_ven_amd_", "hsa-amd"}, {"hsa_ext_program_", "hsa-finalizer"}, {"hsa_ext_", "hsa-image"}, {"hsa_", "hsa-core"},
 	{"nccl", "rccl"}, {"rccl", "rccl"}, {"msccl", "rccl"}, {"rocDec", "rocdecode"}, {"rocJpeg", "rocjpeg"}, {"rocshmem", "rocshmem"},
+	{"cuda", "cuda"}, {"__cuda", "cuda"}, // only in imports
 }
 
 // DomainOf says which interface a function belongs to, as `record --trace` spells it, or returns "".
@@ -114,6 +118,9 @@ func DomainOf(function string) string {
 		if strings.HasPrefix(function, d[0]) {
 			return d[1]
 		}
+	}
+	if rest, found := strings.CutPrefix(function, "cu"); found && rest != "" && 'A' <= rest[0] && rest[0] <= 'Z' {
+		return "cuda-driver"
 	}
 	return ""
 }

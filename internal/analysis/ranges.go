@@ -31,7 +31,7 @@ type rangeName struct {
 	ranges, marks [unknownMarker + 1]*Timing
 }
 
-const unknownMarker = trace.Kokkos + 1
+const unknownMarker = trace.Module + 1
 
 type ranges struct {
 	byName[rangeName]
