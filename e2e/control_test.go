@@ -37,7 +37,7 @@ func TestBadChoicesAreRefusedBeforeTheProgramStarts(t *testing.T) {
 	sh := newShell(t, debian)
 	for flags, message := range map[string]string{
 		"--trace hip,kernls": `there is no domain "kernls"`, "--trace ,": "name some of", "--kernel (": "missing closing )",
-		"--iterations 0-3": "count from 1", "--iterations 5-2": "is not a run", "--delay 5": "missing unit", "--duration -1s": "at least 1ms",
+		"--iterations 0-3": "count from 1", "--iterations 5-2": "is not a number or a span", "--delay 5": "missing unit", "--duration -1s": "at least 1ms",
 		"--repeat 3": "needs --duration", "--dormant -o x": "takes no --output", "--dormant --last 1s": "takes no --last",
 		"--last-size 4": "needs --last", "--range=": "cannot be empty",
 	} {

@@ -70,7 +70,8 @@ func TestRuntimeUnderAnotherName(t *testing.T) {
 			program = append([]string{"env", "HSA_TOOLS_LIB="}, program...)
 		}
 		out := sh.expectUnchanged("", program...)
-		expect(t, "the launching call", sh.expectLedgersKernels(1)[0].Call, "hipMemset")
+		sh.expectLedgersKernels(1)
+		expect(t, "the launching call", sh.table("copies")[0].Call, "hipMemset")
 		var paths []string
 		for _, l := range sh.table("libraries") {
 			paths = append(paths, l.Path)

@@ -50,6 +50,14 @@ func AllWork(r *Reader) iter.Seq[*Work] {
 	}
 }
 
+// EventCount is how many events the trace has, whatever its Window.
+func (r *Reader) EventCount() (count int64) {
+	for i := range r.chunks {
+		count += int64(r.chunks[i].Rows)
+	}
+	return count
+}
+
 // Extent is the time from the first event's start to the last one's end. It reads only chunks with unfinished events.
 func Extent(r *Reader) (w Window, found bool) {
 	w = Window{Always.To, Always.From}

@@ -17,9 +17,11 @@ func (i interval) length() int64 { return max(i.start, i.end) - i.start }
 // A union measures the time that any of its intervals covers.
 type union struct {
 	intervals []interval
-	unordered bool
-	settled   int64 // the length of intervals that have been dropped
-	span      interval
+	// If some came out of order: how many are before the first such, and the earliest start among the rest.
+	ordered  int
+	disorder int64
+	settled  int64 // the length of intervals that have been dropped
+	span     interval
 }
 
 func (u *union) add(start, end int64) {
@@ -33,19 +35,23 @@ func (u *union) add(start, end int64) {
 			last.end = max(last.end, end)
 			return
 		}
-		u.unordered = u.unordered || start < last.start
+		if u.ordered == 0 && start < last.start {
+			u.ordered, u.disorder = n, start
+		}
+		u.disorder = min(u.disorder, start)
 	}
 	u.intervals = append(u.intervals, interval{start, end})
 }
 
 // merge makes the intervals ordered and disjoint.
 func (u *union) merge() {
-	if !u.unordered {
+	if u.ordered == 0 {
 		return
 	}
-	all := u.intervals
+	untouched := sort.Search(u.ordered, func(n int) bool { return u.intervals[n].start >= u.disorder })
+	all := u.intervals[untouched:]
 	slices.SortFunc(all, func(a, b interval) int { return cmp.Compare(a.start, b.start) })
-	u.intervals, u.unordered = all[:0], false
+	u.intervals, u.ordered = u.intervals[:untouched], 0
 	for _, i := range all {
 		u.add(i.start, i.end)
 	}

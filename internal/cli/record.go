@@ -70,7 +70,7 @@ func (flags *recordFlags) check() error {
 			return fmt.Errorf("--dormant records nothing by itself, so it takes no --%s; roclens attach has -o and --duration", other)
 		}
 	}
-	const shortest = time.Millisecond
+	const shortest = record.ShortestPeriod
 	for name, value := range map[string]time.Duration{"duration": flags.period.Duration, "last": flags.Last, "sensor-period": flags.SensorPeriod,
 		"delay": cmp.Or(flags.period.Delay, shortest)} {
 		if flags.given(name) && value < shortest {

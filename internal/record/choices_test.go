@@ -33,7 +33,7 @@ func FuzzLists(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, list string) {
 		var iterations, again Iterations
-		if iterations.Set(list) == nil && (again.Set(iterations.String()) != nil || !slices.Equal(iterations, again)) {
+		if iterations.Set(list) == nil && (again.Set(iterations.String()) != nil || !slices.Equal(iterations.List, again.List)) {
 			t.Errorf("%q is %v, and then %v", list, iterations, again)
 		}
 		var domains, same Domains

@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/roclens/roclens/internal/analysis"
 	"github.com/roclens/roclens/internal/boottime"
 	"github.com/roclens/roclens/trace"
 )
@@ -21,7 +20,6 @@ type collector struct {
 	switches *switches
 	inbox    *inbox
 	// These are nil unless the options need them.
-	summary *analysis.Source
 	sensors *sampler
 	server  *server
 	last    *lastSeconds
@@ -32,7 +30,7 @@ type collector struct {
 	byBlock   map[uint32]*process
 	byPID     map[int]*process
 
-	flushed int64
+	flushed, settledAt int64
 	// When the last round began, on the probe's clock.
 	roundTicks uint64
 }
@@ -61,24 +59,23 @@ func (c *collector) round() {
 	if !c.switches.intact() {
 		c.lose(lossOverwritten, 1)
 	}
+	if c.summary != nil && now-c.settledAt >= clockTolerance {
+		c.settled, c.settledAt = c.settledBy(now), now
+	}
 	if due {
 		c.flush()
 		c.flushed = now
-		c.settle(now)
 	}
 }
 
-// settle lets the summary forget the past. Work is announced before the GPU can
+// settledBy returns the time before which the summary can forget, once it has the batch. Work is announced before the GPU can
 // start it, so none that is still to come starts before the oldest in flight.
-func (c *collector) settle(time int64) {
-	if c.summary == nil {
-		return
-	}
+func (c *collector) settledBy(time int64) int64 {
 	time = min(time, cmp.Or(c.switches.pausedSince(), time))
 	for _, p := range c.processes {
 		time = min(p.oldestFlight(time), cmp.Or(p.activities.pausedSince, time))
 	}
-	c.summary.Settle(time - clockTolerance)
+	return time - clockTolerance
 }
 
 // conclude ends a trace while the program runs on. If the next trace continues it, the work in flight is no loss.

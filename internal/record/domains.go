@@ -26,7 +26,7 @@ var domainGroups = map[string]Domains{"default": DefaultDomains, "hsa": hsaDomai
 
 // Set adds the domains of a list, with commas or spaces between them.
 func (d *Domains) Set(list string) error {
-	names := splitList(strings.ToLower(list))
+	names := strings.Fields(strings.ReplaceAll(strings.ToLower(list), ",", " "))
 	if len(names) == 0 {
 		return fmt.Errorf("name some of %s", DomainNames())
 	}
@@ -40,8 +40,6 @@ func (d *Domains) Set(list string) error {
 	}
 	return nil
 }
-
-func splitList(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
 
 // Type names the flag's value.
 func (Domains) Type() string { return "domains" }

@@ -1,14 +1,12 @@
 package record
 
 import (
-	"fmt"
-	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/roclens/roclens/internal/analysis"
+	"github.com/roclens/roclens/internal/spans"
 	"github.com/roclens/roclens/trace"
 )
 
@@ -64,67 +62,24 @@ func (f NameFilter) describe(what string) (parts []string) {
 }
 
 // Iterations is spans of a kernel's runs in a process, counted from 1. As a flag, it takes lists such as 1,5-8,20-.
-type Iterations []struct{ first, last int64 }
+type Iterations struct{ spans.List }
 
 // Set adds the spans of a list.
-func (is *Iterations) Set(list string) error {
-	items := splitList(spacedDash.ReplaceAllString(list, "-"))
-	if len(items) == 0 {
-		items = []string{list}
-	}
-	for _, item := range items {
-		from, to, isSpan := strings.Cut(item, "-")
-		first, err := strconv.ParseInt(from, 10, 64)
-		last := first
-		if isSpan && to == "" {
-			last = math.MaxInt64
-		} else if isSpan && err == nil {
-			last, err = strconv.ParseInt(to, 10, 64)
-		}
-		if err != nil || first < 1 || last < first {
-			return fmt.Errorf("%q is not a run or a span of runs, such as 3, 5-8 or 20-; they count from 1", item)
-		}
-		*is = append(*is, struct{ first, last int64 }{first, last})
-	}
-	return nil
-}
-
-var spacedDash = regexp.MustCompile(` *- *`)
+func (is *Iterations) Set(list string) error { return is.Add(list, 1) }
 
 // Type names the flag's value.
 func (Iterations) Type() string { return "list" }
 
-func (is Iterations) String() string {
-	var items []string
-	for _, span := range is {
-		item := strconv.FormatInt(span.first, 10)
-		if span.last == math.MaxInt64 {
-			item += "-"
-		} else if span.last != span.first {
-			item += "-" + strconv.FormatInt(span.last, 10)
-		}
-		items = append(items, item)
-	}
-	return strings.Join(items, ",")
-}
-
-func (is Iterations) keeps(run int64) bool {
-	for _, span := range is {
-		if span.first <= run && run <= span.last {
-			return true
-		}
-	}
-	return is == nil
-}
+func (is Iterations) keeps(run int64) bool { return is.List == nil || is.Has(run) }
 
 func (f *Filter) ofKernels() bool {
-	return f.Kernels.Only != nil || f.Kernels.Except != nil || f.Iterations != nil
+	return f.Kernels.Only != nil || f.Kernels.Except != nil || f.Iterations.List != nil
 }
 
 // note tells a trace's readers what it leaves out. It is empty if that is nothing.
 func (f *Filter) note() string {
 	parts := f.Kernels.describe("kernels")
-	if f.Iterations != nil {
+	if f.Iterations.List != nil {
 		parts = append(parts, "runs "+f.Iterations.String()+" of each kernel")
 	}
 	if parts = append(parts, f.Functions.describe("calls")...); len(parts) == 0 {

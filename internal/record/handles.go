@@ -8,6 +8,9 @@ import (
 // handles numbers a process's streams, graphs, communicators and events, each kind from 1, as they are first used.
 type handles struct {
 	numbers map[handle]*history[int64]
+	// Most work follows other work on its stream.
+	last        handle
+	lastHistory *history[int64]
 	// Events are used on the control ring alone, and so in order.
 	eventsAt map[uint64]*event
 	uses     []probe.SyncRecord
@@ -32,7 +35,11 @@ func (p *process) endHandle(r probe.HandleEndRecord) {
 const eventEnds = probe.SyncHostWaits + 1
 
 func (p *process) number(h handle, ticks uint64, last *int64) int64 {
-	number := historyOf(p.handles.numbers, h).at(ticks)
+	hs := &p.handles
+	if hs.lastHistory == nil || h != hs.last {
+		hs.last, hs.lastHistory = h, historyOf(hs.numbers, h)
+	}
+	number := hs.lastHistory.at(ticks)
 	if *number == 0 {
 		*last++
 		*number = *last

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// A batch of this many events stays in a core's cache while it is compressed.
+	// A batch of this many events stays in a core's cache while it is compressed. A dispatch counts twice.
 	batchEvents    = 1 << 13
 	batchTextBytes = 1 << 20
 	// GPU times can come out a little earlier than the host's for the same moment.
@@ -25,6 +25,9 @@ type output struct {
 	sinks   []sink
 	catalog *trace.Catalog
 	batch   trace.Batch
+	// The summary, if there is one, is a sink too. No later event starts before the settled time.
+	summary *analysis.Source
+	settled int64
 
 	clock *hostClock
 	// Every record from before this tick of the host's clock has been read.
@@ -106,7 +109,7 @@ func (o *output) lose(cause string, count int64) {
 }
 
 func (o *output) flushIfFull() {
-	if o.batch.Len() >= batchEvents || o.texts.bytes >= batchTextBytes || o.arguments.bytes >= batchTextBytes {
+	if o.batch.Len()+len(o.batch.Dispatches) >= batchEvents || o.texts.bytes >= batchTextBytes || o.arguments.bytes >= batchTextBytes {
 		o.flush()
 	}
 }
@@ -124,6 +127,9 @@ func (o *output) flush() {
 	clear(o.losses)
 	for _, s := range o.sinks {
 		s.Add(&o.batch)
+	}
+	if o.summary != nil {
+		o.summary.Settle(o.settled)
 	}
 	o.batch.Reset()
 	o.arguments.bytes = 0

@@ -23,9 +23,11 @@ type process struct {
 	threads         []*threadRing
 	ended, replaced bool // the second by exec
 
-	known   []*knownThread // by serial, from 1
-	gpus    map[uint32]*gpu
-	kernels map[uint64]*history[kernel]
+	known      []*knownThread // by serial, from 1
+	gpus       map[uint32]*gpu
+	lastGPU    *gpu
+	lastSerial uint32
+	kernels    map[uint64]*history[kernel]
 	// How many HIP calls should have launched a kernel.
 	launches int64
 
@@ -187,10 +189,19 @@ func cString(b []byte) string {
 }
 
 func (p *process) defineGPU(serial uint32, v probe.GPURecord) {
+	p.lastGPU = nil
 	p.gpus[serial] = &gpu{id: p.gpuID(trace.GPU{
 		Number: int64(v.Number), Product: cString(v.Product[:]), Architecture: cString(v.Architecture[:]), ComputeUnits: int64(v.ComputeUnits),
 		PCIAddress: fmt.Sprintf("%04x:%02x:%02x.%x", v.PCIDomain, v.PCILocation>>8&0xff, v.PCILocation>>3&0x1f, v.PCILocation&7),
 	})}
+}
+
+// gpu returns nil for a serial that was never defined.
+func (p *process) gpu(serial uint32) *gpu {
+	if p.lastGPU == nil || serial != p.lastSerial {
+		p.lastGPU, p.lastSerial = p.gpus[serial], serial
+	}
+	return p.lastGPU
 }
 
 // gpuAt returns 0 for the host, and for a serial that was never defined.

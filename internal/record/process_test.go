@@ -42,7 +42,8 @@ func newRig() rig {
 	}
 	p := newProcess(newOutput(trace.Run{}, allDomains, Filter{}, clock), rings[0])
 	store, _ := newStore(&disk{room: 1 << 30}, trace.Run{}, p.catalog)
-	p.sinks = []sink{store, analysis.NewLiveSummary().AddSource("", p.catalog)}
+	p.summary = analysis.NewLiveSummary().AddSource("", p.catalog)
+	p.sinks = []sink{store, p.summary}
 	for i, r := range rings[1:] {
 		p.threads = append(p.threads, &threadRing{ring: r, p: p})
 		put(p.control, probe.RecordThread, 0, probe.ThreadRecord{Serial: uint32(i + 1)}, "")

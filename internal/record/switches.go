@@ -16,6 +16,9 @@ type Period struct {
 	Repeat          int
 }
 
+// ShortestPeriod is the least that the recorder can keep time to.
+const ShortestPeriod = time.Millisecond
+
 // switches tells the probes which domains are on: the schedule's while it records, and those of whoever is attached.
 type switches struct {
 	word  *uint32

@@ -80,7 +80,7 @@ func (p *process) launchWaiting() {
 
 // dispatch takes the ring of the thread that launched the work, if it was read from there.
 func (p *process) dispatch(r *probe.DispatchRecord, b *blit, launcher *threadRing) {
-	g := p.gpus[r.Head.Value]
+	g := p.gpu(r.Head.Value)
 	if g == nil {
 		p.lose(lossOverwritten, 1)
 		return
