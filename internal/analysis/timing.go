@@ -36,8 +36,8 @@ func (t *Timing) add(start, end int64) {
 		t.first, t.Min, t.Max = duration, duration, duration
 	}
 	t.Total, t.Min, t.Max = t.Total+duration, min(t.Min, duration), max(t.Max, duration)
+	t.squares += float64(duration-t.first) * float64(duration-t.first)
 	if t.samples != nil {
-		t.squares += float64(duration-t.first) * float64(duration-t.first)
 		t.samples.add(duration)
 	}
 }
@@ -53,7 +53,7 @@ func (t *Timing) BytesPerSecond() int64 { return perSecond(t.timedBytes, t.Total
 
 func perSecond(bytes, ns int64) int64 { return round(1e9 * float64(bytes) / float64(max(ns, 1))) }
 
-// Deviation is the sample standard deviation. It needs a Summary that keeps durations.
+// Deviation is the sample standard deviation.
 func (t *Timing) Deviation() float64 {
 	n := t.Finished()
 	if n < 2 {
@@ -124,6 +124,15 @@ func newTiming(name, group string, keepDurations bool) *Timing {
 
 // Timings is a Timing for each name.
 type Timings struct{ byName[Timing] }
+
+// NewTimings is for events that a Summary would group otherwise. It has no quantiles, and once its names take
+// so many bytes of room, new ones count as OtherNames.
+func NewTimings(room int) *Timings {
+	return &Timings{byName[Timing]{room: room, create: func(name string) *Timing { return newTiming(name, "", false) }}}
+}
+
+// Add counts an event.
+func (ts *Timings) Add(name string, start, end int64) { ts.of(name).add(start, end) }
 
 // Ranked returns the timings, the largest total first.
 func (ts *Timings) Ranked() []*Timing { return slices.SortedFunc(slices.Values(ts.rows), byTotal) }
