@@ -63,6 +63,7 @@ func Run(o Options) (*Result, error) {
 	}
 
 	ending := c.follow(tree, &o)
+	addAgents(c.catalog, o.Sysfs)
 	if result.Status = tree.Status; c.server != nil {
 		c.server.close(ending)
 	}
