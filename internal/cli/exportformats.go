@@ -27,6 +27,8 @@ var exportFormats = []exportFormat{
 	// Chrome
 
 	// rocprofv3
+	{name: "csv", help: "a folder of rocprofv3's CSV files for each process, with statistics", passes: 2, write: exportCSV},
+	{name: "json", help: "rocprofv3's JSON", passes: 3, write: toFile(exportJSON)},
 
 	// rocpd
 
