@@ -34,6 +34,7 @@ var exportFormats = []exportFormat{
 
 	// OTF2 and Parquet
 	{name: "otf2", help: "an archive for Vampir: NAME.otf2 with NAME.def and NAME/, or a folder with traces.otf2", passes: 2, write: exportOTF2},
+	{name: "parquet", help: "a folder with a file for each table, for DuckDB, pandas or Spark; adds traces up", passes: 2, write: exportParquet, addsUp: true},
 
 	{name: "pprof", help: "a flame graph of GPU time by host stack or range; adds traces up", passes: 1, write: allToFile(pprof.Export), addsUp: true},
 }

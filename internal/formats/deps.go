@@ -4,6 +4,5 @@ package formats
 
 import (
 	_ "github.com/ncruces/go-sqlite3"
-	_ "github.com/parquet-go/parquet-go"
 	_ "go.yaml.in/yaml/v3"
 )

@@ -20,6 +20,7 @@ type Folder struct {
 // CreateFolder prepares a folder of files whose names pass a test. If the folder has
 // such files already, Keep removes them all; whatever else it has stays.
 func (s *Set) CreateFolder(path string, owns func(name string) bool) (*Folder, error) {
+	path = filepath.Clean(path)
 	f := &Folder{path: path, Draft: hiddenName(path)}
 	entries, err := os.ReadDir(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -49,7 +50,7 @@ func (s *Set) CreateFolder(path string, owns func(name string) bool) (*Folder, e
 func (f *Folder) Explain(err error) error { return (&File{Path: f.path}).Explain(err) }
 
 func (f *Folder) keep() error {
-	if filepath.Dir(f.Draft) != filepath.Clean(f.path) {
+	if filepath.Dir(f.Draft) != f.path {
 		return os.Rename(f.Draft, f.path)
 	}
 	for _, path := range f.stale {
