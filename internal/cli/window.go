@@ -30,14 +30,21 @@ func (flags *windowFlags) apply(inputs []analysis.Input) error {
 	whole := trace.Window{From: trace.Always.To, To: trace.Always.From}
 	for _, in := range inputs {
 		if extent, found := trace.Extent(in.Reader); found {
-			whole = trace.Window{From: min(whole.From, extent.From, max(in.Run.Start, 1)), To: max(whole.To, extent.To)}
+			whole = trace.Window{From: min(whole.From, extent.From, cmp.Or(in.Run.Start, extent.From)), To: max(whole.To, extent.To)}
 		}
+	}
+	if whole.From > whole.To { // there are no events to leave out
+		return nil
 	}
 	w := trace.Window{From: flags.from.within(whole, trace.Always.From), To: flags.to.within(whole, trace.Always.To)}
 	switch {
+	case flags.from.lacksUnit(whole):
+		return fmt.Errorf("--from %s needs a unit, as in %[1]ss or %[1]sms", flags.from.text)
+	case flags.to.lacksUnit(whole):
+		return fmt.Errorf("--to %s needs a unit, as in %[1]ss or %[1]sms", flags.to.text)
 	case w.From > w.To:
 		return fmt.Errorf("--from %s is after --to %s", flags.from.text, flags.to.text)
-	case whole.From <= whole.To && (w.From > whole.To || w.To < whole.From):
+	case w.From > whole.To || w.To < whole.From:
 		return fmt.Errorf("the window misses the trace, which lasts %v, from %d to %d ns", time.Duration(whole.To-whole.From), whole.From, whole.To)
 	}
 	for _, in := range inputs {
@@ -75,5 +82,11 @@ func (m *moment) within(whole trace.Window, otherwise int64) int64 {
 	if m.text == "" {
 		return otherwise
 	}
-	return cmp.Or(m.onClock, whole.From+int64(m.after)+int64(m.percent/100*float64(whole.To-whole.From)))
+	after := min(int64(m.after), trace.Always.To-max(whole.From, 0))
+	return cmp.Or(m.onClock, whole.From+after+int64(m.percent/100*float64(whole.To-whole.From)))
+}
+
+// lacksUnit is true of a small number before the trace's start, which cannot be meant as a time on its clock.
+func (m *moment) lacksUnit(whole trace.Window) bool {
+	return m.onClock > 0 && m.onClock < min(whole.From, 1e6)
 }
