@@ -29,10 +29,9 @@ type locations struct {
 	err         error
 }
 
-const (
-	maxBufferedBytes = 32 << 20
-	maxEventBytes    = 512 // with its time and attributes
-)
+var maxBufferedBytes = 32 << 20 // less in a test
+
+const maxEventBytes = 512 // with its time and attributes
 
 func (ls *locations) add(name string, kind byte, group ref) *location {
 	l := &location{chunks: chunks{size: eventChunkBytes}, self: len(ls.all), name: name, kind: kind, group: group}
