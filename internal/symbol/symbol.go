@@ -2,6 +2,7 @@
 package symbol
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -26,6 +27,23 @@ func Kernel(symbol string) string {
 		return "omp target in " + Function(m[1]) + ":" + m[2] + m[3]
 	}
 	return Demangle(symbol)
+}
+
+// Base leaves only the function's own name of a demangled one: no result, scope, template arguments or parameters.
+func Base(name string) string {
+	base, ended := "", true
+	nesting(name, func(i, depth int) {
+		switch {
+		case depth > 0:
+		case strings.IndexByte(" :<>(){}", name[i]) >= 0:
+			ended = true
+		case ended:
+			base, ended = name[i:i+1], false
+		default:
+			base = name[i-len(base) : i+1]
+		}
+	})
+	return cmp.Or(base, name)
 }
 
 // Shorten fits a demangled kernel name into a width. It gives up what says

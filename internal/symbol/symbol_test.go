@@ -42,6 +42,14 @@ func TestKernel(t *testing.T) {
 	}
 }
 
+func TestBase(t *testing.T) {
+	for name, want := range map[string]string{pyTorch: "vectorized_elementwise_kernel", "scale(float*, int)": "scale", "plain.kd": "plain.kd", "()": "()"} {
+		if got := Base(name); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func FuzzShorten(f *testing.F) {
 	f.Add(pyTorch, uint8(40))
 	f.Add("_ZN6solver5tiledIdLi128EEEvPT_", uint8(12))
