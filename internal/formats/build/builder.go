@@ -15,6 +15,8 @@ import (
 type Builder struct {
 	// Catalog can be amended until Finish.
 	Catalog trace.Catalog
+	// Relink, if set, gives all work its Correlation at Finish. It is for files that link work to calls only after both.
+	Relink func(provisional int64) int64
 
 	batch trace.Batch
 	spool *scratch
@@ -194,13 +196,13 @@ func (b *Builder) Finish() (*trace.Reader, error) {
 	b.links.prepare()
 	for rows := range trace.Events[trace.Dispatch](spooled, trace.Always) {
 		for i := range rows {
-			b.links.complete(&rows[i].Work)
+			b.complete(&rows[i].Work)
 		}
 		err = cmp.Or(err, out.Write(&trace.Batch{Dispatches: rows}))
 	}
 	for rows := range trace.Events[trace.Copy](spooled, trace.Always) {
 		for i := range rows {
-			b.links.complete(&rows[i].Work)
+			b.complete(&rows[i].Work)
 		}
 		err = cmp.Or(err, out.Write(&trace.Batch{Copies: rows}))
 	}
@@ -208,4 +210,11 @@ func (b *Builder) Finish() (*trace.Reader, error) {
 		return nil, err
 	}
 	return out.open(&ending)
+}
+
+func (b *Builder) complete(w *trace.Work) {
+	if b.Relink != nil {
+		w.Correlation = b.Relink(w.Correlation)
+	}
+	b.links.complete(w)
 }
