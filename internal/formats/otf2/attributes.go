@@ -63,6 +63,8 @@ func (a *attributes) add(attribute int, value uint64) {
 	a.list = a.list.ref(ref(attribute)).small(attributeDefinitions[attribute].kind).number(value)
 }
 
+func (a *attributes) dropAttributes() { a.list = a.list[:0] }
+
 func (a *attributes) addKnown(attribute int, value int64) {
 	if value != trace.Unknown {
 		a.add(attribute, uint64(value))

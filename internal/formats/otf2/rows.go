@@ -87,7 +87,7 @@ func (e *exporter) rowName(key rowKey) string {
 // visit enters a region with the attributes that were added. The row leaves it. Without an end it is an instant.
 func (e *exporter) visit(r *row, start, end int64, region ref) {
 	if start <= 0 {
-		e.attributes.list = e.attributes.list[:0]
+		e.dropAttributes()
 		return
 	}
 	if end > start {
@@ -109,8 +109,8 @@ func finishedAs(name string, end int64) string {
 
 func (e *exporter) enter(l *location, time int64, region ref) {
 	e.locations.begin(l, time)
-	l.pending = l.pending.record(attributeList, e.attributes.list).small(eventEnter).ref(region)
-	e.attributes.list = e.attributes.list[:0]
+	l.pending = l.pending.record(attributeList, e.list).small(eventEnter).ref(region)
+	e.dropAttributes()
 }
 
 func (e *exporter) leave(l *location, time int64, region ref) {

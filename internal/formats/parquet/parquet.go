@@ -32,19 +32,23 @@ func WriteAll(set *outfile.Set, path string, inputs []analysis.Input) error {
 	if err != nil {
 		return err
 	}
-	w, summary := new(writer), analysis.Summarize(inputs, analysis.NeedAllEvents|analysis.NeedQuantiles)
+	w := new(writer)
+	// The summary can be large, so it is not held while the events are written.
 	for _, d := range analysis.Definitions {
-		var t analysis.Table
-		if d.FromSummary != nil {
-			t = d.FromSummary(summary)
-		} else {
-			t = d.Table(inputs)
-		}
-		if err := w.writeUnlessEmpty(filepath.Join(folder.Draft, d.Name+Extension), t); err != nil {
-			return folder.Explain(err)
+		if err == nil && d.FromSummary == nil {
+			err = w.writeUnlessEmpty(filepath.Join(folder.Draft, d.Name+Extension), d.Table(inputs))
 		}
 	}
-	return nil
+	if err != nil {
+		return folder.Explain(err)
+	}
+	summary := analysis.Summarize(inputs, analysis.NeedAllEvents|analysis.NeedQuantiles)
+	for _, d := range analysis.Definitions {
+		if err == nil && d.FromSummary != nil {
+			err = w.writeUnlessEmpty(filepath.Join(folder.Draft, d.Name+Extension), d.FromSummary(summary))
+		}
+	}
+	return folder.Explain(err)
 }
 
 func (w *writer) writeUnlessEmpty(path string, t analysis.Table) error {
