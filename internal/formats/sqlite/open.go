@@ -177,7 +177,7 @@ func (db *DB) explain(err error) error {
 
 // plain words the library's errors for users.
 func plain(err error) error {
-	if errors.Is(err, sqlite3.CORRUPT) || errors.Is(err, sqlite3.NOTADB) {
+	if errors.Is(err, sqlite3.CORRUPT) || errors.Is(err, sqlite3.NOTADB) || errors.Is(err, sqlite3.INTERRUPT) {
 		return errDamaged
 	} else if err != nil && strings.HasPrefix(err.Error(), "sqlite3: ") {
 		return errors.New(strings.TrimPrefix(strings.TrimPrefix(err.Error(), "sqlite3: "), "SQL logic error: "))

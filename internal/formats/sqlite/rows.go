@@ -2,10 +2,12 @@ package sqlite
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/ncruces/go-sqlite3"
 )
@@ -13,23 +15,39 @@ import (
 // Name quotes the name of a table or a column.
 func Name(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
-// Each visits a table's rows in the order in which they are stored. A column that the table lacks is NULL,
-// and a table that is not there has no rows. Errors, visit's too, come back with the file, the table and the row.
-func (db *DB) Each(table string, columns []string, visit func(*Row) error) error {
-	if !db.Has(table) {
-		return nil
-	}
+// Quote makes a literal of text.
+func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+// From stands for some of a table's columns in a Query. One that the table lacks is NULL, and a table that is not there has no rows.
+func (s Schema) From(table string, columns ...string) string {
 	selected := make([]string, len(columns))
 	for i, column := range columns {
-		if selected[i] = "NULL"; db.hasColumn(table, column) {
-			selected[i] = Name(column)
+		if selected[i] = Name(column); !s.hasColumn(table, column) {
+			selected[i] = "NULL AS " + selected[i]
 		}
 	}
+	if !s.Has(table) {
+		return "(SELECT " + strings.Join(selected, ",") + " WHERE 0)"
+	}
+	return "(SELECT " + strings.Join(selected, ",") + " FROM " + Name(table) + " NOT INDEXED)"
+}
+
+// Each visits a table's rows in the order in which they are stored, with the columns as From has them.
+func (db *DB) Each(table string, columns []string, visit func(*Row) error) error {
+	return db.Query(table, "SELECT * FROM "+db.From(table, columns...), visit)
+}
+
+// Query visits the rows of one table, joined to what they refer to. Errors, visit's too, come back with the file, that table and the row.
+func (db *DB) Query(table, query string, visit func(*Row) error) error {
+	// Pages that point to each other, or ids that repeat, can make far more work than a file of this size holds.
+	const leastBytesPerSecond, leastRowBytes, mostTextPerByte = 100_000, 4, 1 << 10
+	limit, stop := context.WithTimeout(context.Background(), time.Duration(30+db.bytes/leastBytesPerSecond)*time.Second)
+	defer stop()
+	db.conn.SetInterrupt(limit)
 	var rows int64
 	err := guard(func() error {
-		return each(db.conn, "SELECT "+strings.Join(selected, ",")+" FROM "+Name(table)+" NOT INDEXED", func(row *Row) error {
-			// Pages that point to each other can yield far more than a file can hold. UTF-16 grows by half, and numbers as text by more.
-			if rows++; rows > db.bytes/4 || row.textBytes > 16*db.bytes {
+		return each(db.conn, query, func(row *Row) error {
+			if rows++; rows > db.bytes/leastRowBytes || row.textBytes > mostTextPerByte*db.bytes {
 				return errDamaged
 			}
 			return visit(row)
@@ -39,6 +57,14 @@ func (db *DB) Each(table string, columns []string, visit func(*Row) error) error
 		err = fmt.Errorf("table %s, row %d: %w", table, max(rows, 1), plain(err))
 	}
 	return db.explain(err)
+}
+
+// Times returns the times in a column and the next, and fails the row if one is negative.
+func (r *Row) Times(column int) (start, end int64) {
+	if start, end = r.Int(column), r.Int(column+1); r.err == nil && (start < 0 || end < 0) {
+		r.err = fmt.Errorf("the time %d is negative", min(start, end))
+	}
+	return start, end
 }
 
 func each(conn *sqlite3.Conn, query string, visit func(*Row) error) error {

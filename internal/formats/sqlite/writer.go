@@ -31,7 +31,7 @@ func Create(set *outfile.Set, path string) (*Writer, error) {
 		return nil, file.Explain(plain(err))
 	}
 	w := &Writer{file: file, conn: conn}
-	w.Exec("PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF; BEGIN")
+	w.Exec("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF; BEGIN")
 	return w, nil
 }
 
@@ -45,20 +45,17 @@ func (w *Writer) try(run func() error) {
 func (w *Writer) Exec(sql string) {
 	for _, t := range w.tables {
 		t.flush()
+		_ = guard(t.statement.Close) // it would only repeat an error
+		t.inUse, t.statement, t.bound = false, nil, nil
 	}
+	w.tables = nil
 	w.try(func() error { return w.conn.Exec(sql) })
 }
 
 // Close stores what is left.
 func (w *Writer) Close() error {
 	w.Exec("COMMIT")
-	closing := guard(func() error {
-		for _, t := range w.tables {
-			_ = t.statement.Close() // it would only repeat an error
-		}
-		return w.conn.Close()
-	})
-	return w.file.Explain(plain(cmp.Or(w.err, closing)))
+	return w.file.Explain(plain(cmp.Or(w.err, guard(w.conn.Close))))
 }
 
 // A Value is one cell. The zero Value is NULL.
@@ -85,6 +82,7 @@ type Table struct {
 	w       *Writer
 	insert  string
 	columns int
+	inUse   bool
 	// The statement keeps its values, so only those that differ from the ones bound are bound again.
 	statement      *sqlite3.Stmt
 	bound, pending []Value
@@ -100,12 +98,14 @@ func (w *Writer) Table(name string, columns ...string) *Table {
 	}
 	// OR FAIL spares SQLite from keeping what it needs to undo each statement.
 	t := &Table{w: w, insert: "INSERT OR FAIL INTO " + Name(name) + "(" + strings.Join(quoted, ",") + ") VALUES ", columns: len(columns)}
-	w.tables = append(w.tables, t)
 	return t
 }
 
 // Add takes a value for each column.
 func (t *Table) Add(row ...Value) {
+	if !t.inUse {
+		t.inUse, t.w.tables = true, append(t.w.tables, t)
+	}
 	if t.pending = append(t.pending, row...); len(t.pending) >= rowsAtOnce*t.columns {
 		t.flush()
 	}
