@@ -31,6 +31,7 @@ var exportFormats = []exportFormat{
 	{name: "json", help: "rocprofv3's JSON", passes: 3, write: toFile(exportJSON)},
 
 	// rocpd
+	{name: "rocpd", help: "rocprofv3's SQLite database, with its views", passes: 2, write: exportRocpd},
 
 	// OTF2 and Parquet
 	{name: "otf2", help: "an archive for Vampir: NAME.otf2 with NAME.def and NAME/, or a folder with traces.otf2", passes: 2, write: exportOTF2},

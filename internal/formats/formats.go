@@ -8,3 +8,8 @@ const Simulated = "simulated: kernel times are modelled, not measured"
 
 // Text makes a string fit for a protocol buffer, which takes only UTF-8.
 func Text(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
+
+// KernelSymbol takes from a name the ending by which AMD's tools mean the kernel's descriptor.
+func KernelSymbol(name string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(name, " [clone .kd]"), ".kd")
+}

@@ -1,10 +1,15 @@
 package load
 
-import "github.com/roclens/roclens/internal/formats/build"
+import (
+	"github.com/roclens/roclens/internal/formats/build"
+	"github.com/roclens/roclens/internal/formats/rocpd"
+	"github.com/roclens/roclens/internal/formats/rpd"
+)
 
 // importers are tried in order, so one that takes any file of its kind comes after those that take some.
 var importers = []*build.Importer{
 	// SQLite
+	rocpd.Importer, rpd.Importer,
 
 	// rocprofv3
 

@@ -138,8 +138,12 @@ func (x *exporter) only(d domain, use func(*record)) {
 }
 
 func (x *exporter) calls(use func(*record)) {
+	x.callsOf(trace.Events[trace.Call](x.Reader, trace.Always), use)
+}
+
+func (x *exporter) callsOf(calls iter.Seq[[]trace.Call], use func(*record)) {
 	var r record
-	for rows := range trace.Events[trace.Call](x.Reader, trace.Always) {
+	for rows := range calls {
 		for i := range rows {
 			c := &rows[i]
 			if c.End == 0 {
@@ -159,7 +163,7 @@ func (x *exporter) calls(use func(*record)) {
 
 func (x *exporter) ranges(use func(*record)) {
 	r := record{correlation: x.correlations.Unused() - 1}
-	for rows := range trace.Events[trace.Range](x.Reader, trace.Always) {
+	for rows := range trace.Sorted[trace.Range](x.Reader, trace.Always) {
 		for i := range rows {
 			e := &rows[i]
 			r.name, r.thread, r.correlation, r.start, r.end = e.Name, x.Thread(e.Thread), r.correlation+1, e.Start, e.End

@@ -206,14 +206,10 @@ func (b line) stream(stream int64) line { return b.member(`,"stream_id":{"handle
 
 func (b line) outcome(c *trace.Call) line {
 	b = b.text(`,"args":[`)
-	for rest, i := c.Arguments, 0; rest != ""; i++ {
-		var argument string
-		argument, rest = cutArgument(rest)
-		name, value, isNamed := strings.Cut(argument, "=")
-		if !isNamed {
-			name, value = "", argument
-		}
+	i := 0
+	for name, value := range Arguments(c.Arguments) {
 		b = b.text(comma(i)).quoted(`{"type":"","name":`, name).quoted(`,"value":`, value).text("}")
+		i++
 	}
 	if b = b.text("]"); c.HasResult() {
 		b = b.number(`,"retval":{"uint64_t_retval":`, int64(uint32(c.Result))).text("}")

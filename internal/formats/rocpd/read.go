@@ -1,0 +1,237 @@
+package rocpd
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/roclens/roclens/internal/formats"
+	"github.com/roclens/roclens/internal/formats/build"
+	"github.com/roclens/roclens/internal/formats/rocprofv3"
+	"github.com/roclens/roclens/internal/formats/sqlite"
+	"github.com/roclens/roclens/trace"
+)
+
+// Importer reads the schemas of version 3, from rocprofv3 and rocprof-sys.
+var Importer = &build.Importer{Origin: "rocpd", Rank: 30, Recognise: recognise, Import: importFiles}
+
+func recognise(f *formats.File) (string, build.Finding) {
+	if schema, _ := sqlite.Look(f); suffixes(schema) == nil {
+		return "", build.Foreign
+	}
+	run := strings.TrimSuffix(strings.TrimSuffix(f.Path, ".gz"), ".db")
+	if strings.HasSuffix(run, "_results") {
+		run = strings.TrimSuffix(run, "results")
+	}
+	return run, build.Events
+}
+
+// importFiles reads only the first: any other is the same file, gzipped.
+func importFiles(b *build.Builder, files []*formats.File) error {
+	db, err := sqlite.Open(files[0])
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	sets, err := readableSets(db)
+	for _, suffix := range sets {
+		s := &set{db: db, b: b, suffix: suffix, strings: map[int64]string{}, processes: map[int64]trace.ProcessID{}, threads: map[int64]trace.ThreadID{},
+			agents: map[int64]*node{}, kernels: map[int64]trace.KernelID{}, ranges: map[int64]openRange{}}
+		for _, read := range []func() error{s.metadata, s.readStrings, s.readProcesses, s.readThreads, s.readAgents, s.readKernels,
+			s.regions, s.samples, s.dispatches, s.copies, s.allocations, s.leftOut} {
+			if err := read(); err != nil {
+				return err
+			}
+		}
+		s.keepAgents()
+	}
+	return err
+}
+
+func readableSets(db *sqlite.DB) ([]string, error) {
+	sets := suffixes(db.Schema)
+	for _, suffix := range sets {
+		if !db.Has(prefix+"kernel_dispatch"+suffix, "start", "end", "agent_id") {
+			return nil, fmt.Errorf("%s: its rocpd schema is not one of version 3, which is all that this roclens reads", db.Path)
+		}
+	}
+	return sets, nil
+}
+
+// A set reads the tables of one uuid. Its maps go by the ids of their rows.
+type set struct {
+	db     *sqlite.DB
+	b      *build.Builder
+	suffix string
+
+	strings   map[int64]string
+	processes map[int64]trace.ProcessID
+	threads   map[int64]trace.ThreadID
+	agents    map[int64]*node
+	kernels   map[int64]trace.KernelID
+	// ranges goes by stack_id.
+	ranges   map[int64]openRange
+	hasCalls bool
+}
+
+func (s *set) from(table, columns string) string {
+	return s.db.From(prefix+table+s.suffix, strings.Fields(columns)...)
+}
+
+func (s *set) each(table, columns string, visit func(*sqlite.Row)) error {
+	return s.query(table, "SELECT * FROM "+s.from(table, columns), visit)
+}
+
+func (s *set) query(table, query string, visit func(*sqlite.Row)) error {
+	return s.db.Query(prefix+table+s.suffix, query, func(row *sqlite.Row) error {
+		visit(row)
+		return s.b.Err()
+	})
+}
+
+// extras is what we read of a row's extdata.
+type extras struct {
+	Message *string `json:"message"`
+	Label   string  `json:"label"`
+	Error   string  `json:"error"`
+	Result  int64   `json:"result,string"`
+	Flags   any     `json:"flags"`
+	Absent  string  `json:"absent"`
+}
+
+func extrasOf(extdata []byte) extras {
+	if len(extdata) <= len(empty) {
+		return extras{}
+	}
+	var e extras
+	_ = json.Unmarshal(extdata, &e, jsontext.AllowInvalidUTF8(true)) // anybody may put anything there
+	return e
+}
+
+func (s *set) metadata() error {
+	return s.each("metadata", "value", func(row *sqlite.Row) {
+		if row.Text(0) == formats.Simulated {
+			s.b.Catalog.Run.Simulated = 1
+		}
+	})
+}
+
+func (s *set) readStrings() error {
+	return s.each("string", "id string", func(row *sqlite.Row) { s.strings[row.Int(0)] = row.Text(1) })
+}
+
+// readProcesses keeps apart those with the same pid, which may be from different machines.
+func (s *set) readProcesses() error {
+	return s.each("info_process", "id pid ppid command start", func(row *sqlite.Row) {
+		c := &s.b.Catalog
+		p := trace.Process{PID: max(row.Int(1), 0), ParentPID: max(row.Int(2), 0)}
+		if program, _, _ := strings.Cut(row.Text(3), " "); program != "" {
+			p.Name, c.Run.Program = filepath.Base(program), cmp.Or(c.Run.Program, filepath.Base(program))
+		}
+		if start := row.Int(4); start > 0 && (start < c.Run.Start || c.Run.Start == 0) {
+			c.Run.Start = start
+		}
+		c.Processes = append(c.Processes, p)
+		s.processes[row.Int(0)] = trace.ProcessID(len(c.Processes))
+	})
+}
+
+func (s *set) process(id int64) trace.ProcessID {
+	if s.processes[id] == 0 {
+		s.processes[id] = s.b.Process(0)
+	}
+	return s.processes[id]
+}
+
+func (s *set) readThreads() error {
+	return s.each("info_thread", "id pid tid name", func(row *sqlite.Row) {
+		if tid := row.Int(2); tid > 0 {
+			thread := s.b.Thread(s.process(row.Int(1)), tid)
+			s.threads[row.Int(0)], s.b.Catalog.Threads[thread-1].Name = thread, row.Text(3)
+		}
+	})
+}
+
+// thread is for calls and ranges, which have a process only through their thread.
+func (s *set) thread(pid, tid int64) trace.ThreadID {
+	if thread := s.threads[tid]; thread != 0 {
+		return thread
+	}
+	return s.b.Thread(s.process(pid), 0)
+}
+
+// A node's GPU is defined when something runs on it.
+type node struct {
+	trace.Agent
+	gpu *trace.GPU // nil for any other kind
+}
+
+func (s *set) readAgents() error {
+	return s.each("info_agent", "id type absolute_index type_index name model_name product_name extdata", func(row *sqlite.Row) {
+		kind, model, product := row.Text(1), row.Text(5), row.Text(6)
+		if kind != "CPU" && kind != "GPU" { // such as a network card
+			return
+		}
+		numbers, lines := rocprofv3.PropertiesOf(row.Bytes(7))
+		for _, text := range [][2]string{{"agent_type", kind}, {"name", model}, {"product_name", product}} {
+			if text[1] != "" && text[1] != formats.Simulated {
+				lines += text[0] + " " + strings.ReplaceAll(text[1], "\n", " ") + "\n"
+			}
+		}
+		a := &node{Agent: trace.Agent{Node: row.Int(2), Properties: lines}}
+		if s.agents[row.Int(0)] = a; kind == "GPU" {
+			a.gpu = &trace.GPU{Number: row.IntOr(3, trace.Unknown), Architecture: row.Text(4), Product: product, ComputeUnits: int64(numbers["cu_count"])}
+			if at := numbers["location_id"]; at != 0 {
+				a.gpu.PCIAddress = fmt.Sprintf("%04x:%02x:%02x.%x", numbers["domain"], at>>8&0xff, at>>3&0x1f, at&7)
+			}
+		}
+	})
+}
+
+// gpu is 0 for the host, and trace.Unknown for no agent.
+func (s *set) gpu(row *sqlite.Row, column int) trace.GPUID {
+	a := s.agents[row.IntOr(column, trace.Unknown)]
+	if a == nil {
+		return trace.Unknown
+	} else if a.gpu != nil && a.GPU == 0 {
+		a.GPU = s.b.GPU(a.gpu.Number)
+		s.b.Catalog.GPUs[a.GPU-1] = *a.gpu
+	}
+	return a.GPU
+}
+
+func (s *set) keepAgents() {
+	all := &s.b.Catalog.Agents
+	for _, a := range s.agents {
+		if i := slices.IndexFunc(*all, func(other trace.Agent) bool { return other.Node == a.Node }); i < 0 {
+			*all = append(*all, a.Agent)
+		} else if a.GPU != 0 {
+			(*all)[i].GPU = a.GPU
+		}
+	}
+	slices.SortFunc(*all, func(a, b trace.Agent) int { return cmp.Compare(a.Node, b.Node) })
+}
+
+// readKernels takes those that ran: a file lists every kernel of every library.
+func (s *set) readKernels() error {
+	query := "SELECT * FROM " + s.from("info_kernel_symbol", "id kernel_name display_name arch_vgpr_count accum_vgpr_count sgpr_count extdata") +
+		" WHERE id IN " + s.from("kernel_dispatch", "kernel_id")
+	return s.query("info_kernel_symbol", query, func(row *sqlite.Row) {
+		s.kernels[row.Int(0)] = s.b.Kernel(trace.Kernel{Symbol: formats.KernelSymbol(cmp.Or(row.Text(1), row.Text(2))),
+			VGPRs: row.IntOr(3, trace.Unknown), AGPRs: row.IntOr(4, trace.Unknown), SGPRs: row.IntOr(5, trace.Unknown), Label: extrasOf(row.Bytes(6)).Label})
+	})
+}
+
+func (s *set) leftOut() error {
+	for _, kind := range [][2]string{{"pmc_event", "counter values"}, {"gpu_pc_sample", "PC samples"}, {"hip_event", "HIP event barriers"}} {
+		if err := s.query(kind[0], "SELECT 1 FROM "+s.from(kind[0], "id")+" LIMIT 1", func(*sqlite.Row) { s.b.Note("the file's " + kind[1] + " are not imported") }); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,77 @@
+package rocpd
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"strings"
+
+	"github.com/roclens/roclens/internal/formats/build"
+	"github.com/roclens/roclens/internal/formats/rocprofv3"
+	"github.com/roclens/roclens/internal/formats/sqlite"
+	"github.com/roclens/roclens/internal/outfile"
+	"github.com/roclens/roclens/trace"
+)
+
+// Write makes one database of schema 3.0.0, with a set of tables for each process that has events, as `rocpd merge` leaves them.
+func Write(set *outfile.Set, path string, r *trace.Reader, o rocprofv3.Options) error {
+	db, err := sqlite.Create(set, path)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(fill(db, r, o), db.Close())
+}
+
+func fill(db *sqlite.Writer, r *trace.Reader, o rocprofv3.Options) error {
+	var sets []string
+	for part, err := range build.ByPID(r) {
+		if err == nil && rocprofv3.HasRecords(part.Reader) {
+			sets = append(sets, writeProcess(db, part, o))
+			err = part.Err()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if sets == nil {
+		sets = append(sets, writeProcess(db, build.Part{Process: 1, Reader: r}, o))
+	}
+	var script strings.Builder
+	for _, t := range tables {
+		var parts []string
+		for _, suffix := range sets {
+			parts = append(parts, "SELECT * FROM "+prefix+t.name+suffix)
+		}
+		fmt.Fprintf(&script, "CREATE VIEW %s AS %s;", prefix+t.name, union(parts))
+	}
+	for _, v := range views() {
+		fmt.Fprintf(&script, "CREATE VIEW %s AS %s;", v.name, v.query)
+	}
+	db.Exec(script.String())
+	return nil
+}
+
+// writeProcess returns what its tables' names end in.
+func writeProcess(db *sqlite.Writer, part build.Part, o rocprofv3.Options) (suffix string) {
+	guid := newGUID()
+	suffix = "_" + strings.ReplaceAll(guid, "-", "_")
+	var script strings.Builder
+	for _, t := range tables {
+		script.WriteString(t.create(suffix, guid))
+	}
+	db.Exec(script.String())
+
+	p := newProcess(db, suffix, part, o)
+	p.describe(guid)
+	// A kernel's region is always there. It is a column of its own, which readers take only if they are asked to rename.
+	o.Rename = true
+	rocprofv3.Walk(part.Reader, o, newEvents(p).add)
+	return suffix
+}
+
+func newGUID() string {
+	var b [16]byte
+	_, _ = rand.Read(b[:])                      // it never fails
+	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80 // the version and variant of a random one
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+}
