@@ -5,7 +5,10 @@
 // A field's tag gives its column's number in the file, which never changes.
 package trace
 
-import "cmp"
+import (
+	"cmp"
+	"fmt"
+)
 
 // An ID is a definition's place in its list of the Catalog, from 1. 0 is none, or unknown.
 type (
@@ -66,6 +69,11 @@ type GPU struct {
 	Architecture string `column:"3"`
 	ComputeUnits int64  `column:"4"`
 	PCIAddress   string `column:"5"`
+}
+
+// PCIAddress spells a GPU's address, from its domain and the driver's location_id.
+func PCIAddress(domain, location uint32) string {
+	return fmt.Sprintf("%04x:%02x:%02x.%x", domain, location>>8&0xff, location>>3&0x1f, location&7)
 }
 
 // An Agent is a node of the driver's topology, as AMD's tools list them: the CPUs first.

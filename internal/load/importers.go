@@ -3,6 +3,7 @@ package load
 import (
 	"github.com/roclens/roclens/internal/formats/build"
 	"github.com/roclens/roclens/internal/formats/rocpd"
+	"github.com/roclens/roclens/internal/formats/rocprofv3"
 	"github.com/roclens/roclens/internal/formats/rpd"
 )
 
@@ -12,6 +13,7 @@ var importers = []*build.Importer{
 	rocpd.Importer, rpd.Importer,
 
 	// rocprofv3
+	rocprofv3.JSON, rocprofv3.CSV,
 
 	// rocprof
 

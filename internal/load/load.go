@@ -161,6 +161,8 @@ func (s *search) choose(log io.Writer) (chosen []*run, err error) {
 		switch {
 		case r.finding == build.Companion && r.inFolder == "" && best[r.name] == nil:
 			return nil, fmt.Errorf("%s has totals or descriptions, and no events: name the trace beside it, or their folder", r.files[0].Path)
+		case best[r.name] != r && r.finding == build.Broken:
+			fmt.Fprintf(log, "roclens: %s is not read: it is cut short\n", r.files[0].Path)
 		case best[r.name] != r:
 		case r.inFolder != "" && r.importer != nil && native[r.inFolder]: // it may well be an export of them
 			fmt.Fprintf(log, "roclens: %s is not read, as its folder has .rlens files\n", r.files[0].Path)
@@ -181,6 +183,8 @@ func (s *search) choose(log io.Writer) (chosen []*run, err error) {
 func (r *run) rank() int {
 	if r.importer == nil {
 		return 0
+	} else if r.finding == build.Broken {
+		return -1
 	} else if r.finding == build.Events {
 		return 1<<10 + r.importer.Rank
 	}

@@ -36,7 +36,7 @@ func addAgents(c *trace.Catalog, sysfs func() string) {
 		}
 		agent := trace.Agent{Node: int64(node), Properties: properties}
 		if values["simd_count"] > 0 {
-			address := pciAddress(uint32(values["domain"]), uint32(values["location_id"]))
+			address := trace.PCIAddress(uint32(values["domain"]), uint32(values["location_id"]))
 			agent.GPU = trace.GPUID(1 + slices.IndexFunc(c.GPUs, func(g trace.GPU) bool { return g.PCIAddress == address }))
 		} else {
 			if cpu == "" {
@@ -46,10 +46,6 @@ func addAgents(c *trace.Catalog, sysfs func() string) {
 		}
 		c.Agents = append(c.Agents, agent)
 	}
-}
-
-func pciAddress(domain, location uint32) string {
-	return fmt.Sprintf("%04x:%02x:%02x.%x", domain, location>>8&0xff, location>>3&0x1f, location&7)
 }
 
 // readNode returns nothing for a node that cannot be read, as in a container that was not given that GPU.

@@ -192,7 +192,7 @@ func (p *process) defineGPU(serial uint32, v probe.GPURecord) {
 	p.lastGPU = nil
 	p.gpus[serial] = &gpu{id: p.gpuID(trace.GPU{
 		Number: int64(v.Number), Product: cString(v.Product[:]), Architecture: cString(v.Architecture[:]), ComputeUnits: int64(v.ComputeUnits),
-		PCIAddress: pciAddress(v.PCIDomain, v.PCILocation),
+		PCIAddress: trace.PCIAddress(v.PCIDomain, v.PCILocation),
 	})}
 }
 

@@ -27,4 +27,6 @@ const (
 	Companion
 	// Counters has kernels only as the rows of counter values. In a folder it is read only if no file has Events.
 	Counters
+	// Broken is a trace that is plainly cut short. It is read, for its error, only if its run is there in no other format.
+	Broken
 )

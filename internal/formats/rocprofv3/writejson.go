@@ -182,7 +182,7 @@ func (j *jsonWriter) record(b line, r *record) line {
 		b = b.number(`,"kernel_id":`, int64(d.Kernel)).number(`,"dispatch_id":`, r.number)
 		b = b.member(`,"private_segment_size":`, d.ScratchBytes, "").member(`,"group_segment_size":`, d.LDSBytes, "")
 		b = b.number(`,"workgroup_size":{"x":`, d.WorkgroupX).number(`,"y":`, d.WorkgroupY).number(`,"z":`, d.WorkgroupZ)
-		b = b.number(`},"grid_size":{"x":`, d.GridX).number(`,"y":`, d.GridY).number(`,"z":`, d.GridZ).text("}}").stream(r.stream)
+		b = b.number(`},"grid_size":{"x":`, d.GridX).number(`,"y":`, d.GridY).number(`,"z":`, d.GridZ).text("}}").stream(r.stream).graph(&d.Work)
 	case copyDomain:
 		b = b.number(`,"dst_agent_id":{"handle":`, j.handles.of(r.agent)).number(`},"src_agent_id":{"handle":`, j.handles.of(r.source)).text("}")
 		b = b.member(`,"bytes":`, r.bytes, "").stream(r.stream)
@@ -203,6 +203,11 @@ func (j *jsonWriter) record(b line, r *record) line {
 }
 
 func (b line) stream(stream int64) line { return b.member(`,"stream_id":{"handle":`, stream, "}") }
+
+// graph counts nodes from 0, and has a graph of 0 for other work.
+func (b line) graph(w *trace.Work) line {
+	return b.number(`,"graph_exec_id":`, w.Graph).number(`,"graph_node_id":`, max(0, w.Node-1))
+}
 
 func (b line) outcome(c *trace.Call) line {
 	b = b.text(`,"args":[`)

@@ -1,0 +1,323 @@
+package rocprofv3
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/roclens/roclens/internal/formats"
+	"github.com/roclens/roclens/internal/formats/build"
+	"github.com/roclens/roclens/internal/formats/jsonin"
+	"github.com/roclens/roclens/trace"
+)
+
+// JSON imports results.json.
+var JSON = &build.Importer{Origin: "rocprofv3's JSON", Rank: 20, Recognise: recogniseJSON, Import: importJSON}
+
+func recogniseJSON(f *formats.File) (run string, found build.Finding) {
+	if !f.IsJSON() {
+		return "", build.Foreign
+	}
+	jsonin.ReadHead(f, func(d *jsonin.Decoder) {
+		for name := range d.Object() {
+			if string(name) == rootKey {
+				run, found = runOf(f.Path, "results.json"), build.Events
+			}
+		}
+	})
+	if found == build.Events && isCutShort(f) {
+		found = build.Broken
+	}
+	return run, found
+}
+
+// isCutShort tells from its last bytes that the tool was killed as it wrote the file.
+func isCutShort(f *formats.File) bool {
+	content, err := os.Open(f.Path)
+	if err != nil {
+		return false
+	}
+	defer content.Close()
+	first, tail := make([]byte, 1), make([]byte, 256)
+	info, err := content.Stat()
+	if _, readErr := content.Read(first); cmp.Or(err, readErr) != nil || first[0] != '{' { // it may be gzipped
+		return false
+	}
+	n, _ := content.ReadAt(tail, max(0, info.Size()-int64(len(tail))))
+	return !bytes.HasSuffix(bytes.Join(bytes.Fields(tail[:n]), nil), []byte("}]}"))
+}
+
+// An entry is one process: its definitions, and how far the reading of its records has come.
+type entry struct {
+	*jsonImporter
+	pid     int64
+	name    string
+	process trace.ProcessID
+	nodes   map[int64]int64 // by handle
+	gpus    map[int64]trace.GPUID
+	kinds   []jsonKind
+	symbols map[int64]*kernelSymbol
+	// By correlation id: the texts of ranges, and the new names of kernels.
+	messages, renames map[int64]string
+
+	hasMetadata, recordsRead, hasKernels, hasCounters bool
+}
+
+type jsonKind struct {
+	name       string
+	operations []string
+}
+
+type kernelSymbol struct {
+	trace.Kernel
+	id trace.KernelID // once it has run under its own name
+}
+
+type jsonImporter struct {
+	*importer
+	began, firstEvent int64
+	results           results
+	text              []byte
+}
+
+// importJSON reads the file again if records came before their names, as when its keys were sorted, or if
+// the only kernels are those of counters.
+func importJSON(b *build.Builder, files []*formats.File) error {
+	im := &jsonImporter{importer: newImporter(b), began: trace.Always.To, firstEvent: trace.Always.To}
+	f := files[0] // any other is a gzipped copy
+	unfinished := map[int]*entry{}
+	err := forEachEntry(f, func(d *jsonin.Decoder, i int) {
+		e := &entry{jsonImporter: im, gpus: map[int64]trace.GPUID{}}
+		if e.read(d); !e.recordsRead || e.hasCounters && !e.hasKernels {
+			unfinished[i] = e
+		}
+	})
+	if err == nil && len(unfinished) > 0 {
+		f.OnRead = nil
+		err = forEachEntry(f, func(d *jsonin.Decoder, i int) {
+			if e := unfinished[i]; e != nil {
+				e.readAgain(d)
+			}
+		})
+	}
+	if im.keepAgents(); im.began <= im.firstEvent && im.began != trace.Always.To {
+		b.Catalog.Run.Start = im.began
+	}
+	return err
+}
+
+func forEachEntry(f *formats.File, use func(d *jsonin.Decoder, index int)) error {
+	return jsonin.Read(f, func(d *jsonin.Decoder) {
+		for name := range d.Object() {
+			if string(name) == rootKey && d.Kind() == '{' {
+				use(d, 0)
+			} else if string(name) == rootKey {
+				for i := range d.Array() {
+					use(d, i)
+				}
+			}
+		}
+	})
+}
+
+func (e *entry) read(d *jsonin.Decoder) {
+	for name := range d.Object() {
+		switch string(name) {
+		case "metadata":
+			e.readMetadata(d)
+		case "agents":
+			e.readAgents(d)
+		case "strings":
+			e.readStrings(d)
+		case "kernel_symbols":
+			e.readSymbols(d)
+		case "callback_records":
+			for name := range d.Object() {
+				e.hasCounters = string(name) == "counter_collection" && hasElements(d) || e.hasCounters
+			}
+		case "buffer_records":
+			if e.recordsRead = e.hasMetadata && e.nodes != nil && e.kinds != nil && e.symbols != nil; e.recordsRead {
+				e.readRecords(d)
+				continue
+			}
+			for name := range d.Object() {
+				e.hasKernels = string(name) == domains[kernelDomain].key && hasElements(d) || e.hasKernels
+			}
+		}
+	}
+	if e.hasCounters {
+		e.Note(noteCounters)
+	}
+}
+
+func (e *entry) readAgain(d *jsonin.Decoder) {
+	for name := range d.Object() {
+		switch {
+		case string(name) == "buffer_records" && !e.recordsRead:
+			e.readRecords(d)
+		case string(name) == "callback_records" && !e.hasKernels:
+			for name := range d.Object() {
+				if string(name) == "counter_collection" {
+					e.readArray(d, e.addKernel)
+				}
+			}
+		}
+	}
+}
+
+func hasElements(d *jsonin.Decoder) bool {
+	if d.Kind() == '[' {
+		for range d.Array() {
+			return true
+		}
+	}
+	return false
+}
+
+func (e *entry) readMetadata(d *jsonin.Decoder) {
+	e.hasMetadata = true
+	for name := range d.Object() {
+		switch string(name) {
+		case "pid":
+			e.pid = d.Int()
+		case "init_time":
+			if time := d.Int(); time > 0 {
+				e.began = min(e.began, time)
+			}
+		case "command":
+			for range d.Array() {
+				e.name = filepath.Base(string(d.Text()))
+				break
+			}
+		}
+	}
+}
+
+func (e *entry) readAgents(d *jsonin.Decoder) {
+	e.nodes = map[int64]int64{}
+	for range d.Array() {
+		a := Agent{Properties: map[string]string{}}
+		for key := range d.Object() {
+			name := string(key)
+			switch fields := bitFields(name); {
+			case d.Kind() == '[':
+			case d.Kind() != '{':
+				a.Properties[name] = string(d.Text())
+			case fields != nil:
+				a.Properties[name] = readBitFields(d, fields)
+			default:
+				for part := range d.Object() {
+					if partName := name + "_" + string(part); d.Kind() == '0' {
+						a.Properties[partName] = string(d.Text())
+					}
+				}
+			}
+		}
+		number := func(name string) int64 {
+			if n, known := a.Number(name); known {
+				return int64(n)
+			}
+			return trace.Unknown
+		}
+		e.nodes[number("id_handle")] = number("node_id")
+		e.addAgent(number("node_id"), number("logical_node_id"), number("type") == gpuType, a.Properties)
+	}
+	e.orderAgents()
+}
+
+func readBitFields(d *jsonin.Decoder, fields []bitField) (property string) {
+	var all int64
+	for key := range d.Object() {
+		name, shift := string(key), 0
+		value := d.Int()
+		for _, f := range fields {
+			if f.name == name && value >= 0 {
+				all |= value & (1<<f.bits - 1) << shift
+				property = strconv.FormatInt(all, 10)
+			}
+			shift += f.bits
+		}
+	}
+	return property
+}
+
+func (e *entry) readStrings(d *jsonin.Decoder) {
+	for name := range d.Object() {
+		switch string(name) {
+		case "buffer_records":
+			e.kinds = []jsonKind{}
+			for range d.Array() {
+				e.kinds = append(e.kinds, e.readKind(d))
+			}
+		case "marker_api":
+			e.messages = e.readPairs(d)
+		case "correlation_id":
+			for name := range d.Object() {
+				if string(name) == "external" {
+					e.renames = e.readPairs(d)
+				}
+			}
+		case "att_filenames":
+			if hasElements(d) {
+				e.Note("The run has thread traces, which were not imported.")
+			}
+		}
+	}
+}
+
+func (e *entry) readKind(d *jsonin.Decoder) (k jsonKind) {
+	for name := range d.Object() {
+		switch string(name) {
+		case "kind":
+			k.name = string(d.Text())
+		case "operations":
+			for range d.Array() {
+				k.operations = append(k.operations, e.Text(d.Text()))
+			}
+		}
+	}
+	return k
+}
+
+func (e *entry) readPairs(d *jsonin.Decoder) map[int64]string {
+	pairs := map[int64]string{}
+	for range d.Array() {
+		key, value := int64(trace.Unknown), ""
+		for name := range d.Object() {
+			switch string(name) {
+			case "key":
+				key = d.Int()
+			case "value":
+				value = e.Text(d.Text())
+			}
+		}
+		pairs[key] = value
+	}
+	return pairs
+}
+
+func (e *entry) readSymbols(d *jsonin.Decoder) {
+	e.symbols = map[int64]*kernelSymbol{}
+	for i := range d.Array() {
+		id, k := int64(i), unknownKernel
+		for name := range d.Object() {
+			switch string(name) {
+			case "kernel_id":
+				id = d.Int()
+			case "kernel_name":
+				k.Symbol = formats.KernelSymbol(string(d.Text()))
+			case "arch_vgpr_count":
+				k.VGPRs = d.Int()
+			case "accum_vgpr_count":
+				k.AGPRs = d.Int()
+			case "sgpr_count":
+				k.SGPRs = d.Int()
+			}
+		}
+		e.symbols[id] = &kernelSymbol{Kernel: k}
+	}
+}
+
+var unknownKernel = trace.Kernel{VGPRs: trace.Unknown, AGPRs: trace.Unknown, SGPRs: trace.Unknown}
