@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roclens/roclens/internal/compat"
+	"github.com/roclens/roclens/internal/compat/rocprofv3"
 	"github.com/roclens/roclens/internal/outfile"
 	"github.com/roclens/roclens/internal/proctree"
 	"github.com/roclens/roclens/internal/remote"
@@ -27,10 +28,17 @@ type translator func(args []string, stdout io.Writer) (*compat.Job, error)
 
 func compatCommands(status *proctree.Status) []*cobra.Command {
 	return []*cobra.Command{
-		// rocprofv3
+		compatCommand(status, "rocprofv3 [flags] -- PROGRAM [ARGUMENT...]", "Record as AMD's rocprofv3 does, with its flags and files", translateRocprofv3),
 
 		// rocprof
 	}
+}
+
+func translateRocprofv3(args []string, stdout io.Writer) (*compat.Job, error) {
+	if stdout == io.Discard {
+		return rocprofv3.Translate(args, stdout, stdout)
+	}
+	return rocprofv3.Translate(args, stdout, os.Stderr)
 }
 
 // linkedCommands has what the program's name stands for, when it is a link.

@@ -36,23 +36,24 @@ func (o *Output) Write(stem string, pid int64, write func(*outfile.Set) error) (
 		defer folder.Close()
 		_ = unix.Flock(int(folder.Fd()), unix.LOCK_EX) // some cluster file systems have no locks; a new name is still taken only once
 	}
-	for _, f := range set.Files {
-		paths = append(paths, f.Path)
+	mark := ""
+	marked := func(path string) string {
+		rest, found := strings.CutPrefix(path, stem)
+		if !found {
+			rest = strings.TrimPrefix(filepath.Clean(path), filepath.Clean(stem))
+		}
+		return stem + mark + rest
 	}
-	wanted := slices.Clone(paths)
-	for try := 1; slices.ContainsFunc(paths, o.isTaken); try++ {
-		mark := fmt.Sprint("_", pid)
-		if try > 1 { // the same pid on another machine
+	for try := 1; slices.ContainsFunc(set.Files, func(f *outfile.File) bool { return o.isTaken(marked(f.Path)) }); try++ {
+		if mark = fmt.Sprint("_", pid); try > 1 { // the same pid on another machine
 			mark += fmt.Sprint("-", try)
 		}
-		for i, path := range wanted {
-			paths[i] = stem + mark + strings.TrimPrefix(path, stem)
-		}
 	}
-	for i, f := range set.Files {
-		if err := set.Move(f, paths[i]); err != nil {
-			return nil, err
-		}
+	if err := set.Move(marked); err != nil {
+		return nil, err
+	}
+	for _, f := range set.Files {
+		paths = append(paths, f.Path)
 	}
 	o.written = append(o.written, paths...)
 	return paths, set.Keep()

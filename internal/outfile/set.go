@@ -37,15 +37,23 @@ func (s *Set) create(path string, named bool) (*File, error) {
 	return f, nil
 }
 
-// Move gives one of the set's files another path, on the same file system, and looks again at what it will replace.
-func (s *Set) Move(f *File, path string) (err error) {
-	if f.source == "" { // a device or a pipe
-		return nil
+// Move changes where the set's files will go, within their file system, and looks again at what they will replace.
+func (s *Set) Move(to func(path string) string) error {
+	for _, f := range s.folders {
+		f.path = filepath.Clean(to(f.path))
 	}
-	if f.Path, f.replaces = path, ""; s.Overwrite {
-		f.replaces, _ = filepath.EvalSymlinks(path) // it is empty if there is nothing there
+	for _, f := range s.Files {
+		if f.source == "" { // a device or a pipe
+			continue
+		}
+		if f.Path, f.replaces = to(f.Path), ""; s.Overwrite {
+			f.replaces, _ = filepath.EvalSymlinks(f.Path) // it is empty if there is nothing there
+		}
+		if err := os.MkdirAll(filepath.Dir(f.Path), 0o777); err != nil {
+			return f.Explain(err)
+		}
 	}
-	return f.Explain(os.MkdirAll(filepath.Dir(path), 0o777))
+	return nil
 }
 
 // Keep names and closes the files.

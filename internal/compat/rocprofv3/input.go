@@ -1,0 +1,184 @@
+package rocprofv3
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/roclens/roclens/internal/compat/argparse"
+	"github.com/roclens/roclens/internal/compat/pmcfile"
+	"github.com/roclens/roclens/internal/formats"
+	"github.com/roclens/roclens/internal/formats/jsonin"
+)
+
+// addInput adds the settings of the input file, if there is one, to those of the command line.
+func addInput(v argparse.Values, log io.Writer) error {
+	if !v.Has("input") {
+		return nil
+	}
+	path := v.Get("input")
+	extension := strings.ToLower(filepath.Ext(path))
+	switch extension {
+	case ".txt", ".text":
+		return addText(v, path, log)
+	case ".json", ".yaml", ".yml":
+	default:
+		return fmt.Errorf("%s: an input file must end in .json, .yaml, .yml or .txt", path)
+	}
+	text, err := pmcfile.Text(path)
+	if err != nil {
+		return err
+	}
+	if extension == ".json" { // it is YAML too, but its faults are clearer as JSON's
+		if err := jsonin.Read(&formats.File{Path: path}, (*jsonin.Decoder).Skip); err != nil {
+			return err
+		}
+		text = strings.NewReplacer("\t", " ", `\\`, `\\`, `\/`, "/").Replace(text)
+	}
+	return addJobs(v, path, text, log)
+}
+
+func addText(v argparse.Values, path string, log io.Writer) error {
+	file, err := pmcfile.Parse(path)
+	if err != nil {
+		return err
+	}
+	for _, line := range file.Others {
+		if line.Value != "" {
+			fmt.Fprintf(log, "rocprofv3: %s, line %d: %q is ignored; a .txt file has only pmc: lines\n", path, line.Number, line.Key)
+		}
+	}
+	for _, pass := range file.Passes {
+		v["pmc"] = append(v["pmc"], pass...)
+	}
+	return nil
+}
+
+// A jobsFile names the line of each fault.
+type jobsFile struct {
+	path string
+	log  io.Writer
+}
+
+func (f jobsFile) at(node *yaml.Node, format string, args ...any) error {
+	return fmt.Errorf("%s, line %d: %s", f.path, node.Line, fmt.Sprintf(format, args...))
+}
+
+func addJobs(v argparse.Values, path, text string, log io.Writer) error {
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+		return fmt.Errorf("%s: %s", path, strings.TrimPrefix(err.Error(), "yaml: "))
+	}
+	f := jobsFile{path, log}
+	jobs, err := f.jobs(&document)
+	for i, job := range jobs {
+		settings := argparse.Values{}
+		err = errors.Join(err, f.read(job, settings, 0))
+		if err == nil && i == 0 {
+			err = f.merge(v, settings)
+		}
+		if len(settings["pmc"]) > 0 && !v.Has("pmc") {
+			v["pmc"] = settings["pmc"]
+		}
+	}
+	if err == nil && len(jobs) > 1 && !v.Has("pmc") {
+		return f.at(jobs[1], "there are %d jobs, and none has pmc; several jobs are passes for counters", len(jobs))
+	}
+	return err
+}
+
+func resolved(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+func (f jobsFile) jobs(document *yaml.Node) ([]*yaml.Node, error) {
+	var jobs *yaml.Node
+	if len(document.Content) == 1 && document.Content[0].Kind == yaml.MappingNode {
+		for pair := range slices.Chunk(document.Content[0].Content, 2) {
+			if pair[0].Value == "jobs" && jobs == nil {
+				jobs = resolved(pair[1])
+			} else {
+				fmt.Fprintln(f.log, "rocprofv3:", f.at(pair[0], "%q is ignored; settings go in a job, under jobs", pair[0].Value))
+			}
+		}
+	}
+	switch {
+	case jobs == nil:
+		return nil, fmt.Errorf("%s has no list named jobs", f.path)
+	case jobs.Kind != yaml.SequenceNode || len(jobs.Content) == 0:
+		return nil, f.at(jobs, "jobs must be a list of at least one job")
+	}
+	return jobs.Content, nil
+}
+
+// read stores a job's settings. Those that it merges in with << come first, so that its own replace them.
+func (f jobsFile) read(job *yaml.Node, settings argparse.Values, depth int) error {
+	const deepestMerge = 8
+	if job = resolved(job); job.Kind != yaml.MappingNode || depth > deepestMerge {
+		return f.at(job, "a job must be keys with their values")
+	}
+	seen := map[string]bool{}
+	for pair := range slices.Chunk(job.Content, 2) {
+		key, value := pair[0], resolved(pair[1])
+		flag, known := flags.ByKey(key.Value)
+		switch {
+		case seen[key.Value]:
+			return f.at(key, "%s is given twice", key.Value)
+		case key.Value == "<<":
+			inherited := argparse.Values{}
+			if err := f.read(value, inherited, depth+1); err != nil {
+				return err
+			}
+			for name, values := range inherited {
+				if !settings.Has(name) {
+					settings[name] = values
+				}
+			}
+		case !known || flag.Key() == "input":
+			return f.at(key, "there is no key %q%s", key.Value, flags.Suggest(key.Value))
+		case value.Tag != "!!null":
+			delete(settings, flag.Key())
+			if err := flag.Set(settings, scalars(value, 0)); err != nil {
+				return f.at(key, "%s %v", key.Value, err)
+			}
+		}
+		seen[key.Value] = true
+	}
+	return nil
+}
+
+// scalars flattens lists, as in pmc_groups or an iteration range.
+func scalars(node *yaml.Node, depth int) (values []string) {
+	const deepest, most = 3, 1 << 12
+	if node.Kind == yaml.ScalarNode {
+		return []string{node.Value}
+	}
+	for _, item := range node.Content {
+		if node.Kind == yaml.SequenceNode && depth < deepest && len(values) < most {
+			values = append(values, scalars(resolved(item), depth+1)...)
+		}
+	}
+	return values
+}
+
+func (f jobsFile) merge(v, settings argparse.Values) error {
+	for _, flag := range flags {
+		key := flag.Key()
+		switch {
+		case !settings.Has(key) || key == "pmc" && len(settings[key]) == 0:
+		case !v.Has(key) || key == "pmc":
+			v[key] = append(append([]string{}, v[key]...), settings[key]...)
+		case !slices.Equal(v[key], settings[key]):
+			return fmt.Errorf("%s sets %s to %s, and the command line to %s", f.path, key, strings.Join(settings[key], " "), strings.Join(v[key], " "))
+		}
+	}
+	return nil
+}
