@@ -2,8 +2,10 @@ package cli
 
 import (
 	"io"
+	"strings"
 
 	"github.com/roclens/roclens/internal/analysis"
+	"github.com/roclens/roclens/internal/formats/chrome"
 	"github.com/roclens/roclens/internal/formats/perfetto"
 	"github.com/roclens/roclens/internal/formats/pprof"
 	"github.com/roclens/roclens/internal/outfile"
@@ -25,6 +27,7 @@ var exportFormats = []exportFormat{
 	{name: "perfetto", help: "a timeline for ui.perfetto.dev, with arrows from launches to their work", passes: 2, write: toFile(perfetto.Export)},
 
 	// Chrome
+	{name: "chrome", help: "JSON as PyTorch's profiler writes it, for TraceLens and HTA; gzipped if named .gz", passes: 2, write: toChrome},
 
 	// rocprofv3
 	{name: "csv", help: "a folder of rocprofv3's CSV files for each process, with statistics", passes: 2, write: exportCSV},
@@ -38,6 +41,13 @@ var exportFormats = []exportFormat{
 	{name: "parquet", help: "a folder with a file for each table, for DuckDB, pandas or Spark; adds traces up", passes: 2, write: exportParquet, addsUp: true},
 
 	{name: "pprof", help: "a flame graph of GPU time by host stack or range; adds traces up", passes: 1, write: allToFile(pprof.Export), addsUp: true},
+}
+
+func toChrome(set *outfile.Set, path string, inputs []analysis.Input) error {
+	if strings.HasSuffix(path, ".gz") {
+		return toFile(chrome.ExportGzipped)(set, path, inputs)
+	}
+	return toFile(chrome.Export)(set, path, inputs)
 }
 
 func allToFile(write func(io.Writer, []analysis.Input) error) exporter {

@@ -2,6 +2,7 @@ package load
 
 import (
 	"github.com/roclens/roclens/internal/formats/build"
+	"github.com/roclens/roclens/internal/formats/chrome"
 	"github.com/roclens/roclens/internal/formats/rocpd"
 	"github.com/roclens/roclens/internal/formats/rocprofv3"
 	"github.com/roclens/roclens/internal/formats/rpd"
@@ -18,4 +19,5 @@ var importers = []*build.Importer{
 	// rocprof
 
 	// Chrome's JSON, from anywhere
+	chrome.Importer,
 }

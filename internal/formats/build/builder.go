@@ -150,6 +150,11 @@ func (b *Builder) Collective() *trace.Collective {
 	return add(b, &b.batch.Collectives, trace.Collective{Peer: trace.Unknown, Stream: trace.NoStream})
 }
 
+// Allocation adds one whose End is known, for a format that also gives the memory in use.
+func (b *Builder) Allocation() *trace.Allocation {
+	return add(b, &b.batch.Allocations, trace.Allocation{})
+}
+
 // Allocate adds an allocation without its End. Finish pairs it with its Free, and adds the memory in use over time.
 func (b *Builder) Allocate(a trace.Allocation) {
 	b.links.memory = append(b.links.memory, memoryChange{a, false})
