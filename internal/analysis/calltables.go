@@ -15,7 +15,7 @@ func invocationsTable(inputs []Input) Table {
 			optional("domain", func(r row) string { return r.texts.domains.of(r.event.Name, trace.DomainOf) }).detail(),
 		},
 		threadFields(func(r row) trace.ThreadID { return r.event.Thread }),
-		[]field[row]{number("correlation", Label, func(r row) int64 { return r.event.Correlation }).detail()},
+		[]field[row]{number("correlation", Label, func(r row) int64 { return r.event.Correlation }).unless(0).detail()},
 		spanFields[trace.Call](),
 		[]field[row]{
 			number("result", Label, func(r row) int64 { return r.event.Result }).when(func(r row) bool { return r.event.End != 0 && r.event.HasResult() }),
@@ -47,14 +47,14 @@ func collectivesTable(inputs []Input) Table {
 	return eventTable(inputs, nil, slices.Concat(
 		[]field[row]{
 			text("name", Text, func(r row) string { return r.event.Name }),
-			number("bytes", Bytes, func(r row) int64 { return r.event.Bytes }),
-			number("rank", Label, func(r row) int64 { return r.event.Rank }),
-			number("ranks", Count, func(r row) int64 { return r.event.Ranks }),
+			number("bytes", Bytes, func(r row) int64 { return r.event.Bytes }).when(func(r row) bool { return r.event.Bytes != 0 || r.Run.Origin == "" }),
+			number("rank", Label, func(r row) int64 { return r.event.Rank }).unless(trace.Unknown),
+			number("ranks", Count, func(r row) int64 { return r.event.Ranks }).unless(0),
 			number("peer", Label, func(r row) int64 { return r.event.Peer }).unless(-1),
-			number("communicator", Label, func(r row) int64 { return r.event.Communicator }),
+			number("communicator", Label, func(r row) int64 { return r.event.Communicator }).unless(0),
 			number("stream", Label, func(r row) int64 { return r.event.Stream }).unless(trace.NoStream),
 		},
 		threadFields(func(r row) trace.ThreadID { return r.event.Thread }),
 		spanFields[trace.Collective](),
-		[]field[row]{number("correlation", Label, func(r row) int64 { return r.event.Correlation }).detail()})...)
+		[]field[row]{number("correlation", Label, func(r row) int64 { return r.event.Correlation }).unless(0).detail()})...)
 }

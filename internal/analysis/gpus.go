@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -93,6 +94,14 @@ func (s *Summary) GPUs() (all []GPUTime) {
 		slices.SortFunc(all[first:], func(a, b GPUTime) int { return cmp.Compare(a.Number, b.Number) })
 	}
 	return all
+}
+
+// GPUName is "GPU 0", or only "GPU" where an imported trace lacks its number.
+func GPUName(c *trace.Catalog, id trace.GPUID) string {
+	if id <= 0 || c.GPU(id).Number == trace.Unknown {
+		return "GPU"
+	}
+	return fmt.Sprint("GPU ", c.GPU(id).Number)
 }
 
 // compareGPUs orders GPUs by number, and puts the host last.

@@ -96,6 +96,7 @@ func (src *Source) addCalls(calls []trace.Call) {
 		if i+1 == len(calls) || calls[i+1].Thread != c.Thread || calls[i+1].Start < c.Start {
 			src.noteCall(c)
 		}
+		t.HasResults = t.HasResults || c.HasResult()
 		if c.Error != "" {
 			t.Errors++
 			s.failures[Failure{Call: t.Name, Error: c.Error, Result: c.Result}]++

@@ -41,7 +41,7 @@ func kernelsTable(s *Summary) Table {
 func callsTable(s *Summary) Table {
 	rows := s.Calls.Ranked()
 	return newTable(slices.Values(rows), s.Simulated(), append(timingFields(rows, Text, itself),
-		number("errors", Count, func(t *Timing) int64 { return t.Errors }),
+		number("errors", Count, func(t *Timing) int64 { return t.Errors }).when(func(t *Timing) bool { return t.HasResults }),
 		optional("domain", func(t *Timing) string { return t.Group }))...)
 }
 
@@ -64,7 +64,7 @@ func rangesTable(s *Summary) Table {
 func graphsTable(s *Summary) Table {
 	rows := s.GraphNodes()
 	return newTable(slices.Values(rows), s.Simulated(), slices.Concat([]field[GraphNode]{
-		number("pid", Label, func(n GraphNode) int64 { return n.Source.Catalog.Process(n.Process).PID }),
+		number("pid", Label, func(n GraphNode) int64 { return n.Source.Catalog.Process(n.Process).PID }).unless(0),
 		number("graph", Label, func(n GraphNode) int64 { return n.Graph }),
 		number("node", Label, func(n GraphNode) int64 { return n.Node }),
 	}, timingFields(rows, Symbol, func(n GraphNode) *Timing { return n.Timing }), []field[GraphNode]{
@@ -74,7 +74,7 @@ func graphsTable(s *Summary) Table {
 
 func memoryTable(s *Summary) Table {
 	return newTable(slices.Values(s.Memory()), s.Simulated(),
-		number("pid", Label, func(m *Memory) int64 { return m.Source.Catalog.Process(m.Process).PID }),
+		number("pid", Label, func(m *Memory) int64 { return m.Source.Catalog.Process(m.Process).PID }).unless(0),
 		gpuField("gpu", func(m *Memory) (*trace.Catalog, trace.GPUID) { return m.Source.Catalog, m.GPU }),
 		number("peak_bytes", Bytes, func(m *Memory) int64 { return m.Max }).when((*Memory).Sampled),
 		number("peak_ns", Time, func(m *Memory) int64 { return m.MaxTime }).when((*Memory).Sampled),
@@ -113,10 +113,10 @@ func gpusTable(s *Summary) Table {
 		percent("busy_percent", GPUTime.BusyPercent),
 		number("kernels", Count, func(g GPUTime) int64 { return g.Kernels }),
 		number("copies", Count, func(g GPUTime) int64 { return g.Copies }),
-		text("architecture", Text, func(g GPUTime) string { return g.Architecture }),
-		text("product", Text, func(g GPUTime) string { return g.Product }),
-		number("compute_units", Count, func(g GPUTime) int64 { return g.ComputeUnits }).detail(),
-		text("pci_address", Text, func(g GPUTime) string { return g.PCIAddress }).detail(),
+		optional("architecture", func(g GPUTime) string { return g.Architecture }),
+		optional("product", func(g GPUTime) string { return g.Product }),
+		number("compute_units", Count, func(g GPUTime) int64 { return g.ComputeUnits }).unless(0).detail(),
+		optional("pci_address", func(g GPUTime) string { return g.PCIAddress }).detail(),
 		traceField(len(s.Sources), func(g GPUTime) string { return g.Source.Path }))
 }
 
@@ -127,9 +127,9 @@ func threadsTable(s *Summary) Table {
 	}
 	called := func(l LastSeen) bool { return l.Call.Name != "" }
 	return newTable(slices.Values(threads), s.Simulated(),
-		number("pid", Label, func(l LastSeen) int64 { return l.PID }),
-		number("tid", Label, func(l LastSeen) int64 { return l.TID }),
-		text("name", Text, func(l LastSeen) string { return l.Name }),
+		number("pid", Label, func(l LastSeen) int64 { return l.PID }).unless(0),
+		number("tid", Label, func(l LastSeen) int64 { return l.TID }).unless(0),
+		optional("name", func(l LastSeen) string { return l.Name }),
 		text("call", Text, func(l LastSeen) string { return l.Call.Name }).when(called),
 		number("start_ns", Time, func(l LastSeen) int64 { return l.Call.Start }).when(called),
 		number("end_ns", Time, func(l LastSeen) int64 { return l.Call.End }).when(func(l LastSeen) bool { return l.Call.End != 0 }),
@@ -148,7 +148,7 @@ func librariesTable(s *Summary) Table {
 		}
 	}
 	return newTable(slices.Values(libraries), s.Simulated(),
-		number("pid", Label, func(l loaded) int64 { return l.pid }),
+		number("pid", Label, func(l loaded) int64 { return l.pid }).unless(0),
 		text("path", Text, func(l loaded) string { return l.path }))
 }
 

@@ -73,6 +73,21 @@ func (d Definition) Table(inputs []Input) Table {
 	return d.FromSummary(Summarize(inputs, d.Needs))
 }
 
+// WhyEmpty explains a table without rows, if the traces could not have had any.
+func (d Definition) WhyEmpty(inputs []Input) string {
+	if missing := d.Unrecorded(inputs); len(missing) > 0 {
+		return fmt.Sprintf("The table is empty because it was not recorded: `roclens record --trace %s` gives it.", strings.Join(missing, ","))
+	}
+	i := slices.IndexFunc(inputs, func(in Input) bool { return in.Run.Origin != "" })
+	switch {
+	case i < 0 || d.Name == "losses":
+		return ""
+	case d.Name == "errors":
+		return fmt.Sprintf("The table is empty, but calls may have failed: %s need not have their results.", inputs[i].Run.Origin)
+	}
+	return fmt.Sprintf("The table is empty because %s has nothing for it: either that format lacks it, or this file does.", inputs[i].Run.Origin)
+}
+
 // Unrecorded returns those of the table's domains that one of the traces is known not to have recorded.
 func (d Definition) Unrecorded(inputs []Input) (missing []string) {
 	for domain := range strings.FieldsSeq(d.domains) {

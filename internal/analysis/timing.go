@@ -13,6 +13,8 @@ type Timing struct {
 	Count, Unfinished int64
 	Total, Min, Max   int64
 	Errors, Bytes     int64
+	// HasResults is false of calls whose results an imported trace lacks, so that their Errors are not known.
+	HasResults bool
 
 	// Squares are taken about the first duration, which keeps them small enough to be exact.
 	first   int64

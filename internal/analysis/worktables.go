@@ -67,7 +67,8 @@ func copiesTable(inputs []Input) Table {
 			number("bytes_per_second", Rate, func(r row) int64 { return perSecond(r.event.Bytes, durationOf(&r.event.Work)) }).
 				when(func(r row) bool { return durationOf(&r.event.Work) > 0 && r.event.Bytes >= 0 }),
 			optional("host_memory", func(r row) string { return hostMemories[r.event.Memory] }),
-			number("parts", Count, func(r row) int64 { return max(r.event.Parts, 1) }).detail(),
+			number("parts", Count, func(r row) int64 { return max(r.event.Parts, 1) }).
+				when(func(r row) bool { return r.event.Parts != 0 || r.Run.Origin == "" }).detail(),
 			text("engine", Text, func(r row) string { return r.event.Engine.String() }).when(func(r row) bool { return r.event.Engine != trace.Unknown }),
 			gpuNumber("source_gpu", func(r row) trace.GPUID { return r.event.Source }).when(func(r row) bool { return r.event.Fill == 0 }).detail(),
 			gpuNumber("destination_gpu", func(r row) trace.GPUID { return r.event.Destination }).detail(),

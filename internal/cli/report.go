@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -90,8 +89,8 @@ func printTable(inputs []analysis.Input, name, format string) error {
 	}
 	err = write(os.Stdout, table)
 	meter.Stop()
-	if missing := definition.Unrecorded(inputs); empty && len(missing) > 0 {
-		fmt.Fprintf(os.Stderr, "The table is empty because it was not recorded: `roclens record --trace %s` gives it.\n", strings.Join(missing, ","))
+	if why := definition.WhyEmpty(inputs); empty && why != "" {
+		fmt.Fprintln(os.Stderr, why)
 	}
 	if name != "losses" {
 		warnOfLosses(inputs)

@@ -35,7 +35,7 @@ func sensorLines(s *analysis.Summary, columns int) []string {
 		return nil
 	}
 	g := slices.MaxFunc(gpus, func(a, b analysis.GPUTime) int { return cmp.Compare(a.Busy, b.Busy) })
-	return []string{fitList(fmt.Sprintf("Sensors of GPU %d, mean:", g.Number), readings(sensors, g), columns)}
+	return []string{fitList("Sensors of "+analysis.GPUName(g.Source.Catalog, g.ID)+", mean:", readings(sensors, g), columns)}
 }
 
 // Metrics in order of interest, with what their units leave unsaid.
@@ -71,6 +71,8 @@ func peakLines(memory []*analysis.Memory, columns int) []string {
 		number := m.Source.Catalog.GPU(m.GPU).Number
 		if m.GPU == 0 {
 			number = host
+		} else if m.GPU == trace.Unknown {
+			number = trace.Unknown
 		}
 		if _, shared := peaks[number]; shared {
 			start = "Peak memory of one process:"
@@ -82,6 +84,8 @@ func peakLines(memory []*analysis.Memory, columns int) []string {
 		where := fmt.Sprint("GPU ", number)
 		if number == host {
 			where = "the host"
+		} else if number == trace.Unknown {
+			where = "a GPU"
 		}
 		items = append(items, size(peaks[number])+" on "+where)
 	}
@@ -98,7 +102,8 @@ func heldLines(memory []*analysis.Memory) (lines []string) {
 	}{{"Never freed", false}, {"Still held", true}} {
 		var allocations, bytes int64
 		for _, m := range memory {
-			if m.Source.Running() == kind.running {
+			// Another tool's trace need not last until the program ends.
+			if (m.Source.Running() || m.Source.Catalog.Run.Origin != "") == kind.running {
 				allocations, bytes = allocations+m.NeverFreed, bytes+m.NeverFreedBytes
 			}
 		}

@@ -17,6 +17,8 @@ type section struct {
 	// How many lines it gets for each one that others get.
 	weight int
 	shown  int
+	// It is left out where room is short.
+	optional bool
 }
 
 // cells are what follows a name in a section.

@@ -96,7 +96,7 @@ func bytesSection(title string, ranked []*analysis.Timing) *section {
 const otherInterface = "Other"
 
 // interfaces are spelt as their makers do, in the summary's order. In lower case, each is the first word of its domains.
-var interfaces = []string{"HIP", "HSA", "RCCL", "rocSHMEM", "rocDecode", "rocJPEG", "hipFile", otherInterface}
+var interfaces = []string{"HIP", "CUDA", "HSA", "RCCL", "rocSHMEM", "rocDecode", "rocJPEG", "hipFile", otherInterface}
 
 func interfaceOf(domain string) string {
 	word, _, _ := strings.Cut(domain, "-")
@@ -121,14 +121,18 @@ func callSections(ranked []*analysis.Timing) (sections []*section) {
 }
 
 func rangeSections(ranked []analysis.RangeTiming) (sections []*section) {
-	titles := map[string]string{trace.OpenMP.String(): "OpenMP", trace.Kokkos.String(): "Kokkos"}
+	titles := map[string]string{trace.OpenMP.String(): "OpenMP", trace.Kokkos.String(): "Kokkos",
+		trace.PyTorch.String(): "Operators", trace.Module.String(): "Modules"}
 	ranges := map[string][]analysis.RangeTiming{}
 	for _, r := range ranked {
 		title := cmp.Or(titles[r.Group], "Ranges")
 		ranges[title] = append(ranges[title], r)
 	}
-	for _, title := range []string{"Ranges", "OpenMP", "Kokkos"} {
-		sections = append(sections, newSection(title, cells{"count", "total", "mean", "GPU time"}, ranges[title], func(r analysis.RangeTiming) (string, cells) {
+	for _, title := range []string{"Ranges", "Modules", "Operators", "OpenMP", "Kokkos"} {
+		if title == "Modules" || title == "Operators" { // their own time is mostly that of launching
+			slices.SortStableFunc(ranges[title], func(a, b analysis.RangeTiming) int { return cmp.Compare(b.Owned.Time, a.Owned.Time) })
+		}
+		sec := newSection(title, cells{"count", "total", "mean", "GPU time"}, ranges[title], func(r analysis.RangeTiming) (string, cells) {
 			if r.Mark {
 				return r.Name + " (mark)", cells{count(r.Count), "-", "-", "-"}
 			}
@@ -136,7 +140,9 @@ func rangeSections(ranked []analysis.RangeTiming) (sections []*section) {
 				return timingCells(r.Timing, "-")
 			}
 			return timingCells(r.Timing, duration(r.Owned.Time))
-		}))
+		})
+		sec.optional = title == "Modules" // the top is the whole model, so a row or two say nothing
+		sections = append(sections, sec)
 	}
 	return sections
 }

@@ -25,7 +25,14 @@ func Summary(w io.Writer, s *analysis.Summary, screen Screen) error {
 	}
 	sections := sectionsOf(s)
 	const defaultSections, linesEach = 4, 5
-	if len(sections) > defaultSections && lines < leastLines*len(sections) {
+	if lines < linesEach*len(sections) && len(sections) > 1 {
+		sections = slices.DeleteFunc(sections, func(sec *section) bool { return sec.optional })
+	}
+	least := leastLines
+	if s.Sources[0].Catalog.Run.Origin != "" { // nobody asked for more domains, so it does without empty lines first
+		least--
+	}
+	if len(sections) > defaultSections && lines < least*len(sections) {
 		lines = linesEach * len(sections) // it scrolls anyway, so each may as well say something
 	}
 	return writeLines(w, slices.Concat(top, sectionLines(sections, columns, lines), bottom))
@@ -89,8 +96,8 @@ func gpuLines(gpus []analysis.GPUTime) (lines []string) {
 			most = g
 		}
 	}
-	return []string{fmt.Sprintf("%d GPUs were busy for between %s (GPU %d) and %s (GPU %d) of their time.",
-		len(gpus), percent(least.BusyPercent()), least.Number, percent(most.BusyPercent()), most.Number)}
+	return []string{fmt.Sprintf("%d GPUs were busy for between %s (%s) and %s (%s) of their time.", len(gpus),
+		percent(least.BusyPercent()), analysis.GPUName(least.Source.Catalog, least.ID), percent(most.BusyPercent()), analysis.GPUName(most.Source.Catalog, most.ID))}
 }
 
 // warnings has a line for failed calls and one for each note and loss, however many there are.

@@ -10,7 +10,9 @@ func (e *exporter) call(c *trace.Call) {
 	e.slice(rowKey{kind: rowCalls, thread: c.Thread}, c.Start, c.End)
 	e.function(c.Name)
 	e.remark("arguments", c.Arguments)
-	e.numberIfAny("result", c.Result)
+	if c.HasResult() {
+		e.numberIfAny("result", c.Result)
+	}
 	e.label("error", c.Error)
 	e.launches.begin(&e.packets, c)
 	e.end()
@@ -47,10 +49,10 @@ func (e *exporter) namedRange(r *trace.Range) {
 func (e *exporter) collective(c *trace.Collective) {
 	e.slice(rowKey{kind: rowCollectives, thread: c.Thread}, c.Start, c.End)
 	e.function(c.Name)
-	e.number("bytes", c.Bytes)
-	e.number("communicator", c.Communicator)
-	e.number("rank", c.Rank)
-	e.number("ranks", c.Ranks)
+	e.numberIfAny("bytes", c.Bytes)
+	e.numberIfAny("communicator", c.Communicator)
+	e.numberIfKnown("rank", c.Rank)
+	e.numberIfAny("ranks", c.Ranks)
 	if c.Peer >= 0 {
 		e.number("peer", c.Peer)
 	}

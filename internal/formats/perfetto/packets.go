@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/roclens/roclens/trace"
 )
 
 const bufferBytes = 1 << 18
@@ -85,6 +87,13 @@ func (p *packets) annotate(name string, field protowire.Number, value uint64) {
 
 func (p *packets) number(name string, value int64) {
 	p.annotate(name, annotationInteger, uint64(value))
+}
+
+// numberIfKnown leaves out what an imported trace lacks.
+func (p *packets) numberIfKnown(name string, value int64) {
+	if value != trace.Unknown {
+		p.number(name, value)
+	}
 }
 
 // numberIfAny leaves out a 0.

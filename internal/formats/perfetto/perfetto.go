@@ -89,6 +89,11 @@ func (e *exporter) notices() {
 		e.name(formats.Simulated)
 		e.end()
 	}
+	for _, note := range e.Notes {
+		e.instant(key, e.Run.Start)
+		e.name(note.Text)
+		e.end()
+	}
 	for _, l := range e.Losses() {
 		e.instant(key, e.Run.Start)
 		e.name("missing: " + l.Cause)

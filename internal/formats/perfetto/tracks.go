@@ -1,9 +1,12 @@
 package perfetto
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/roclens/roclens/internal/analysis"
 	"github.com/roclens/roclens/trace"
 )
 
@@ -90,13 +93,20 @@ func (e *exporter) processTrack(id trace.ProcessID) uint64 {
 		if p.Simulated|e.Run.Simulated != 0 {
 			p.Name += " (simulated)"
 		}
-		e.processes[id] = e.track(message{}.nested(trackProcess, message{}.integer(descriptorPID, uint64(p.PID)).text(descriptorProcessName, p.Name)))
+		if p.PID == 0 { // Perfetto takes that for the kernel's idle task
+			e.processes[id] = e.track(message{}.text(trackName, cmp.Or(strings.TrimSpace(p.Name), "process")))
+		} else {
+			e.processes[id] = e.track(message{}.nested(trackProcess, message{}.integer(descriptorPID, uint64(p.PID)).text(descriptorProcessName, p.Name)))
+		}
 	}
 	return e.processes[id]
 }
 
 func (e *exporter) threadTrack(id trace.ThreadID) uint64 {
 	t := e.Thread(id)
+	if t.TID == 0 || e.Process(t.Process).PID == 0 {
+		return e.rowTrack(rowKey{kind: rowCalls, thread: id})
+	}
 	e.processTrack(t.Process)
 	return e.track(message{}.nested(trackThread, message{}.integer(descriptorPID, uint64(e.Process(t.Process).PID)).
 		integer(descriptorTID, uint64(t.TID)).text(descriptorThreadName, t.Name)))
@@ -121,9 +131,12 @@ func (e *exporter) rowName(key rowKey) string {
 	switch {
 	case key.kind < rowKernels:
 		t := e.Thread(key.thread)
-		words = append(words, fmt.Sprint(t.Name, " ", t.TID))
+		if words = append(words, t.Name); t.TID != 0 {
+			words = append(words, fmt.Sprint(t.TID))
+		}
 	case key.gpu != 0:
-		words = append(words, fmt.Sprint("GPU ", e.GPU(key.gpu).Number))
+		words = append(words, analysis.GPUName(&e.Catalog, key.gpu))
+	case key.kind == rowKernels || key.kind == rowCopies && e.Run.Origin != "": // the import does not say where
 	case key.kind != rowEvents && key.kind != rowActivities && key.kind != rowNotices:
 		words = append(words, "Host")
 	}
@@ -132,12 +145,8 @@ func (e *exporter) rowName(key rowKey) string {
 	} else if key.stream != trace.NoStream && (key.kind == rowKernels || key.kind == rowCopies || key.kind == rowEvents) {
 		words = append(words, fmt.Sprint("stream ", key.stream))
 	}
-	for _, word := range []string{key.topic, rowNames[key.kind]} {
-		if word != "" {
-			words = append(words, word)
-		}
-	}
-	return strings.Join(words, " ")
+	words = append(words, key.topic, rowNames[key.kind])
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
 }
 
 // unitOf describes a counter by the last word of its metric.

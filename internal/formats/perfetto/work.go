@@ -38,7 +38,7 @@ func (e *exporter) work(key rowKey, w *trace.Work) {
 
 // arrowTo starts the arrow of work whose call is not in the trace at an instant on its thread.
 func (e *exporter) arrowTo(w *trace.Work) uint64 {
-	if id, found := e.launches.claim(w); found || w.Thread == 0 {
+	if id, found := e.launches.claim(w); found || w.Thread == 0 || w.Submit == 0 {
 		return id
 	}
 	e.lastSubmit++
@@ -79,7 +79,7 @@ func (e *exporter) stack(innermost trace.FrameID) uint64 {
 func (e *exporter) dispatch(d *trace.Dispatch) {
 	key, k := rowKey{kind: rowKernels}, e.Kernel(d.Kernel)
 	if d.Stream == trace.NoStream {
-		key.queue = d.Queue
+		key.queue = max(d.Queue, 0)
 	}
 	e.work(key, &d.Work)
 	name := e.kernelNames[d.Kernel]
@@ -88,33 +88,39 @@ func (e *exporter) dispatch(d *trace.Dispatch) {
 		e.kernelNames[d.Kernel] = name
 	}
 	e.field(eventNameID, name)
-	e.number("queue", d.Queue)
+	e.numberIfKnown("queue", d.Queue)
 	e.size([3]string{"grid_x", "grid_y", "grid_z"}, d.GridX, d.GridY, d.GridZ)
 	e.size([3]string{"workgroup_x", "workgroup_y", "workgroup_z"}, d.WorkgroupX, d.WorkgroupY, d.WorkgroupZ)
-	e.number("lds_bytes", d.LDSBytes)
-	e.number("scratch_bytes", d.ScratchBytes)
-	e.number("vgprs", k.VGPRs)
-	e.number("agprs", k.AGPRs)
-	e.number("sgprs", k.SGPRs)
+	e.numberIfKnown("lds_bytes", d.LDSBytes)
+	e.numberIfKnown("scratch_bytes", d.ScratchBytes)
+	e.numberIfKnown("vgprs", k.VGPRs)
+	e.numberIfKnown("agprs", k.AGPRs)
+	e.numberIfKnown("sgprs", k.SGPRs)
 	e.end()
 }
 
 func (e *exporter) size(names [3]string, x, y, z int64) {
 	for axis, extent := range [3]int64{x, y, z} {
 		if axis == 0 || extent != 1 {
-			e.number(names[axis], extent)
+			e.numberIfAny(names[axis], extent)
 		}
 	}
 }
 
 func (e *exporter) copy(c *trace.Copy) {
 	e.work(rowKey{kind: rowCopies}, &c.Work)
-	e.name(c.Direction())
-	e.number("bytes", c.Bytes)
+	if direction := c.Direction(); direction == "unknown" {
+		e.name("copy")
+	} else {
+		e.name(direction)
+	}
+	e.numberIfKnown("bytes", c.Bytes)
 	if c.End > c.Start && c.Bytes > 0 {
 		e.fraction("gigabytes_per_second", float64(c.Bytes)/float64(c.End-c.Start))
 	}
-	e.label("engine", c.Engine.String())
+	if c.Engine != trace.Unknown {
+		e.label("engine", c.Engine.String())
+	}
 	switch c.Memory {
 	case trace.Pinned:
 		e.label("host_memory", "pinned")
@@ -124,9 +130,9 @@ func (e *exporter) copy(c *trace.Copy) {
 	if c.Parts > 1 {
 		e.number("parts", c.Parts)
 	}
-	if c.Source != 0 && c.Destination != 0 {
-		e.number("source_gpu", e.GPU(c.Source).Number)
-		e.number("destination_gpu", e.GPU(c.Destination).Number)
+	if c.Source > 0 && c.Destination > 0 {
+		e.numberIfKnown("source_gpu", e.GPU(c.Source).Number)
+		e.numberIfKnown("destination_gpu", e.GPU(c.Destination).Number)
 	}
 	e.end()
 }

@@ -70,7 +70,9 @@ func (t *tally) labels(o origin) map[string][]string {
 		labels["ranges"] = []string{formats.Text(analysis.RangePath(ranges))}
 	}
 	if !t.unlabelled {
-		labels["pid"] = []string{strconv.FormatInt(o.pid, 10)}
+		if o.pid != 0 {
+			labels["pid"] = []string{strconv.FormatInt(o.pid, 10)}
+		}
 		if o.gpu >= 0 {
 			labels["gpu"] = []string{strconv.FormatInt(o.gpu, 10)}
 		}
