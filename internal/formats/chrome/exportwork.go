@@ -95,10 +95,8 @@ func (e *exporter) copy(c *trace.Copy) {
 		cat = catMemset
 	}
 	e.work(cat, copyName(c), "copies", &c.Work, trace.Unknown)
-	if c.Source != c.GPU && c.Fill == 0 {
+	if c.Source > 0 && c.Source != c.GPU || c.Destination > 0 && c.Destination != c.GPU {
 		e.device(`,"fromDevice":`, c.Source)
-	}
-	if c.Destination != c.GPU {
 		e.device(`,"toDevice":`, c.Destination)
 	}
 	if e.numberFrom(0, `,"bytes":`, c.Bytes); c.Bytes >= 0 && c.End > c.Start {
