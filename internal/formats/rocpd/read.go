@@ -3,6 +3,7 @@ package rocpd
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,14 +22,33 @@ import (
 var Importer = &build.Importer{Origin: "rocpd", Rank: 30, Recognise: recognise, Import: importFiles}
 
 func recognise(f *formats.File) (string, build.Finding) {
-	if schema, _ := sqlite.Look(f); suffixes(schema) == nil {
-		return "", build.Foreign
+	run, hasUsualName := strings.CutSuffix(strings.TrimSuffix(f.Path, ".gz"), "_results.db")
+	if run = strings.TrimSuffix(run, ".db"); hasUsualName {
+		run += "_"
 	}
-	run := strings.TrimSuffix(strings.TrimSuffix(f.Path, ".gz"), ".db")
-	if strings.HasSuffix(run, "_results") {
-		run = strings.TrimSuffix(run, "results")
+	switch schema, err := sqlite.Look(f); {
+	case err != nil && hasUsualName:
+		return run, build.Broken
+	case suffixes(schema) == nil:
+		return "", build.Foreign
+	case isEmpty(f):
+		return run, build.Broken
 	}
 	return run, build.Events
+}
+
+// isEmpty is true of the file that rocprofv3 leaves if it is killed after making the tables.
+func isEmpty(f *formats.File) bool {
+	const mostBytes = 16 << 20
+	if info, err := os.Stat(f.Path); err != nil || info.Size() > mostBytes {
+		return false
+	}
+	db, err := sqlite.Open(f)
+	if err != nil {
+		return false
+	}
+	defer db.Close()
+	return !slices.ContainsFunc(suffixes(db.Schema), func(suffix string) bool { return db.HasRows(prefix + "info_process" + suffix) })
 }
 
 // importFiles reads only the first: any other is the same file, gzipped.
@@ -38,17 +58,19 @@ func importFiles(b *build.Builder, files []*formats.File) error {
 		return err
 	}
 	defer db.Close()
+	adder := rocprofv3.NewAdder(b)
+	defer adder.Close()
 	sets, err := readableSets(db)
 	for _, suffix := range sets {
-		s := &set{db: db, b: b, suffix: suffix, strings: map[int64]string{}, processes: map[int64]trace.ProcessID{}, threads: map[int64]trace.ThreadID{},
-			agents: map[int64]*node{}, kernels: map[int64]trace.KernelID{}, ranges: map[int64]openRange{}}
-		for _, read := range []func() error{s.metadata, s.readStrings, s.readProcesses, s.readThreads, s.readAgents, s.readKernels,
-			s.regions, s.samples, s.dispatches, s.copies, s.allocations, s.leftOut} {
+		s := &set{db: db, b: b, adder: adder, suffix: suffix, strings: map[int64]string{}, processes: map[int64]trace.ProcessID{}, threads: map[int64]trace.ThreadID{},
+			nodes: map[int64]int64{}, kernels: map[int64]trace.KernelID{}, ranges: map[int64]openRange{}}
+		for _, read := range []func() error{s.readStrings, s.readProcesses, s.readThreads, s.readAgents, s.readKernels,
+			s.regions, s.samples, s.dispatches, s.copies, s.allocations} {
 			if err := read(); err != nil {
 				return err
 			}
 		}
-		s.keepAgents()
+		s.noteLeftOut()
 	}
 	return err
 }
@@ -67,12 +89,13 @@ func readableSets(db *sqlite.DB) ([]string, error) {
 type set struct {
 	db     *sqlite.DB
 	b      *build.Builder
+	adder  rocprofv3.Adder
 	suffix string
 
 	strings   map[int64]string
 	processes map[int64]trace.ProcessID
 	threads   map[int64]trace.ThreadID
-	agents    map[int64]*node
+	nodes     map[int64]int64
 	kernels   map[int64]trace.KernelID
 	// ranges goes by stack_id.
 	ranges   map[int64]openRange
@@ -96,12 +119,12 @@ func (s *set) query(table, query string, visit func(*sqlite.Row)) error {
 
 // extras is what we read of a row's extdata.
 type extras struct {
-	Message *string `json:"message"`
-	Label   string  `json:"label"`
-	Error   string  `json:"error"`
-	Result  int64   `json:"result,string"`
-	Flags   any     `json:"flags"`
-	Absent  string  `json:"absent"`
+	Message *string        `json:"message"`
+	Label   string         `json:"label"`
+	Error   string         `json:"error"`
+	Result  int64          `json:"result,string"`
+	Flags   jsontext.Value `json:"flags"`
+	Absent  string         `json:"absent"`
 }
 
 func extrasOf(extdata []byte) extras {
@@ -111,14 +134,6 @@ func extrasOf(extdata []byte) extras {
 	var e extras
 	_ = json.Unmarshal(extdata, &e, jsontext.AllowInvalidUTF8(true)) // anybody may put anything there
 	return e
-}
-
-func (s *set) metadata() error {
-	return s.each("metadata", "value", func(row *sqlite.Row) {
-		if row.Text(0) == formats.Simulated {
-			s.b.Catalog.Run.Simulated = 1
-		}
-	})
 }
 
 func (s *set) readStrings() error {
@@ -165,56 +180,23 @@ func (s *set) thread(pid, tid int64) trace.ThreadID {
 	return s.b.Thread(s.process(pid), 0)
 }
 
-// A node's GPU is defined when something runs on it.
-type node struct {
-	trace.Agent
-	gpu *trace.GPU // nil for any other kind
-}
-
 func (s *set) readAgents() error {
-	return s.each("info_agent", "id type absolute_index type_index name model_name product_name extdata", func(row *sqlite.Row) {
-		kind, model, product := row.Text(1), row.Text(5), row.Text(6)
-		if kind != "CPU" && kind != "GPU" { // such as a network card
-			return
-		}
-		numbers, lines := rocprofv3.PropertiesOf(row.Bytes(7))
-		for _, text := range [][2]string{{"agent_type", kind}, {"name", model}, {"product_name", product}} {
-			if text[1] != "" && text[1] != formats.Simulated {
-				lines += text[0] + " " + strings.ReplaceAll(text[1], "\n", " ") + "\n"
-			}
-		}
-		a := &node{Agent: trace.Agent{Node: row.Int(2), Properties: lines}}
-		if s.agents[row.Int(0)] = a; kind == "GPU" {
-			a.gpu = &trace.GPU{Number: row.IntOr(3, trace.Unknown), Architecture: row.Text(4), Product: product, ComputeUnits: int64(numbers["cu_count"])}
-			if at := numbers["location_id"]; at != 0 {
-				a.gpu.PCIAddress = fmt.Sprintf("%04x:%02x:%02x.%x", numbers["domain"], at>>8&0xff, at>>3&0x1f, at&7)
-			}
+	return s.each("info_agent", "id type absolute_index logical_index type_index name model_name product_name extdata", func(row *sqlite.Row) {
+		if kind := row.Text(1); kind == "CPU" || kind == "GPU" { // and not a network card
+			a := rocprofv3.Agent{Absolute: row.IntOr(2, row.Int(0)), Relative: row.IntOr(3, trace.Unknown), TypeRelative: row.IntOr(4, trace.Unknown), IsGPU: kind == "GPU",
+				Properties: map[string]string{"name": row.Text(5), "model_name": row.Text(6), "product_name": row.Text(7)}}
+			s.nodes[row.Int(0)] = a.Absolute
+			s.adder.Agent(a, row.Bytes(8))
 		}
 	})
 }
 
 // gpu is 0 for the host, and trace.Unknown for no agent.
 func (s *set) gpu(row *sqlite.Row, column int) trace.GPUID {
-	a := s.agents[row.IntOr(column, trace.Unknown)]
-	if a == nil {
-		return trace.Unknown
-	} else if a.gpu != nil && a.GPU == 0 {
-		a.GPU = s.b.GPU(a.gpu.Number)
-		s.b.Catalog.GPUs[a.GPU-1] = *a.gpu
+	if node, found := s.nodes[row.IntOr(column, trace.Unknown)]; found {
+		return s.adder.GPU(node)
 	}
-	return a.GPU
-}
-
-func (s *set) keepAgents() {
-	all := &s.b.Catalog.Agents
-	for _, a := range s.agents {
-		if i := slices.IndexFunc(*all, func(other trace.Agent) bool { return other.Node == a.Node }); i < 0 {
-			*all = append(*all, a.Agent)
-		} else if a.GPU != 0 {
-			(*all)[i].GPU = a.GPU
-		}
-	}
-	slices.SortFunc(*all, func(a, b trace.Agent) int { return cmp.Compare(a.Node, b.Node) })
+	return trace.Unknown
 }
 
 // readKernels takes those that ran: a file lists every kernel of every library.
@@ -227,11 +209,10 @@ func (s *set) readKernels() error {
 	})
 }
 
-func (s *set) leftOut() error {
+func (s *set) noteLeftOut() {
 	for _, kind := range [][2]string{{"pmc_event", "counter values"}, {"gpu_pc_sample", "PC samples"}, {"hip_event", "HIP event barriers"}} {
-		if err := s.query(kind[0], "SELECT 1 FROM "+s.from(kind[0], "id")+" LIMIT 1", func(*sqlite.Row) { s.b.Note("the file's " + kind[1] + " are not imported") }); err != nil {
-			return err
+		if s.db.HasRows(prefix + kind[0] + s.suffix) {
+			s.b.Note("The run has " + kind[1] + ", which were not imported.")
 		}
 	}
-	return nil
 }

@@ -71,7 +71,7 @@ func (s *set) hostEvent(row *sqlite.Row, isSample bool) {
 		s.b.Lose("calls that took no time, whose names the file lacks", 1)
 		return
 	case isSample:
-		s.b.Note("the file's samples of stacks, sensors or counters are not imported")
+		s.b.Note("The run has samples of stacks, sensors or counters, which were not imported.")
 		return
 	case has("_API", "_api"):
 		c := s.b.Call()

@@ -1,9 +1,12 @@
 package rocpd
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/roclens/roclens/internal/formats/rocprofv3"
 	"github.com/roclens/roclens/internal/formats/sqlite"
 	"github.com/roclens/roclens/trace"
 )
@@ -31,6 +34,7 @@ func (s *set) eachWork(table, columns string, visit func(row *sqlite.Row, w trac
 		w := trace.Work{Process: s.process(row.Int(workPID)), Thread: s.threads[row.Int(workTID)], Correlation: row.Int(workStack),
 			Stream: unless(absent, "stream_id", row.IntOr(workStream, trace.NoStream)), Graph: row.Int(workGraph)}
 		if w.Start, w.End = row.Times(workStart); w.Start == 0 || w.End < w.Start {
+			s.b.Lose("times of GPU work that ends before it starts, or has none", 1)
 			w.Start, w.End = 0, 0
 		}
 		if w.Graph != 0 {
@@ -68,9 +72,7 @@ func (s *set) copies() error {
 		c := s.b.Copy()
 		c.Work, c.Bytes = w, unless(absent, "size", row.IntOr(workOwn+2, trace.Unknown))
 		c.Source, c.Destination = unless(absent, "src_agent_id", s.gpu(row, workOwn)), unless(absent, "dst_agent_id", s.gpu(row, workOwn+1))
-		if c.GPU = max(c.Source, 0); c.GPU == 0 {
-			c.GPU = max(c.Destination, 0)
-		}
+		c.GPU = cmp.Or(max(c.Destination, 0), max(c.Source, 0))
 		if strings.HasSuffix(s.strings[row.Int(workOwn+3)], "_FILL") {
 			c.Source, c.Fill = 0, 1
 		}
@@ -79,22 +81,14 @@ func (s *set) copies() error {
 
 func (s *set) allocations() error {
 	return s.each("memory_allocate", "start end pid tid agent_id type level address size extdata", func(row *sqlite.Row) {
-		start, end := row.Times(0)
-		process, gpu, operation, address, bytes := s.process(row.Int(2)), max(s.gpu(row, 4), 0), s.b.Text(row.Bytes(5)), row.Int(7), row.Int(8)
-		switch {
-		case string(row.Bytes(6)) == "SCRATCH":
-			a := s.b.Activity()
-			*a = trace.Activity{Start: start, End: max(start, end), Process: process, GPU: gpu, Kind: trace.Scratch, Name: "scratch " + strings.ToLower(operation), Bytes: bytes}
-			if operation == "ALLOC" {
-				a.Name = "scratch allocation"
-			}
-			if flags := extrasOf(row.Bytes(9)).Flags; flags == "1" || flags == 1.0 {
-				a.Detail = "for one kernel only"
-			}
-		case operation == "ALLOC" || operation == "REALLOC":
-			s.b.Allocate(trace.Allocation{Start: end, Process: process, Thread: s.threads[row.Int(3)], GPU: gpu, Address: address, Bytes: bytes})
-		default:
-			s.b.Free(process, address, start)
+		r := rocprofv3.Record{Operation: "FREE", TID: s.b.Catalog.Thread(s.threads[row.Int(3)]).TID, Agent: s.gpu(row, 4), Address: row.Int(7), Bytes: row.Int(8)}
+		r.Start, r.End = row.Times(0)
+		if operation := row.Text(5); string(row.Bytes(6)) == scratchLevel {
+			r.Kind, r.Operation = scratchKind, strings.Replace(operation, "RECLAIM", "ASYNC_RECLAIM", 1)
+			r.Flags, _ = strconv.ParseInt(strings.Trim(string(extrasOf(row.Bytes(9)).Flags), `"`), 10, 64)
+		} else if strings.HasSuffix(operation, "ALLOC") {
+			r.Operation = "ALLOCATE"
 		}
+		s.adder.Memory(s.process(row.Int(2)), &r)
 	})
 }

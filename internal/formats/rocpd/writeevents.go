@@ -10,13 +10,6 @@ import (
 	"github.com/roclens/roclens/trace"
 )
 
-// What we put where the schema leaves room, and read back.
-const (
-	noteTag = "note"
-	// absentKey lists, in a row's extdata, the columns that hold 0 only because they may not be NULL.
-	absentKey = "absent"
-)
-
 // events writes a process's records. Each has a row in the table event, and one in a table of its own.
 type events struct {
 	*process
@@ -40,7 +33,7 @@ func newEvents(p *process) *events {
 	}
 }
 
-const empty = "{}"
+const empty, scratchKind, scratchLevel = "{}", "SCRATCH_MEMORY", "SCRATCH"
 
 func (e *events) add(r *rocprofv3.Record) {
 	switch r.Kind {
@@ -48,7 +41,7 @@ func (e *events) add(r *rocprofv3.Record) {
 		e.addDispatch(r)
 	case "MEMORY_COPY":
 		e.addCopy(r)
-	case "MEMORY_ALLOCATION", "SCRATCH_MEMORY":
+	case "MEMORY_ALLOCATION", scratchKind:
 		e.addAllocation(r)
 	case "MARKER_CORE_RANGE_API":
 		e.addRange(r)
@@ -101,7 +94,7 @@ func (e *events) addRange(r *rocprofv3.Record) {
 	e.sample.Add(sqlite.Int(e.tracks[r.TID]), sqlite.Int(r.Start), event)
 }
 
-// absences collects the columns that an imported trace has no value for.
+// absences collects the columns that hold 0 only because they may not be NULL. The row's extdata lists them.
 type absences string
 
 func (a *absences) number(column string, n int64) int64 {
@@ -115,7 +108,7 @@ func (a absences) extdata() sqlite.Value {
 	if a == "" {
 		return sqlite.Text(empty)
 	}
-	return sqlite.Text(`{"` + absentKey + `":"` + string(a[1:]) + `"}`)
+	return sqlite.Text(`{"absent":"` + string(a[1:]) + `"}`)
 }
 
 // agent is the host where it is not known, since readers drop the rows that have none.
@@ -152,8 +145,8 @@ func (e *events) addCopy(r *rocprofv3.Record) {
 
 func (e *events) addAllocation(r *rocprofv3.Record) {
 	operation, level, extdata, agent := "ALLOC", "REAL", empty, sqlite.Null
-	if r.Kind == "SCRATCH_MEMORY" {
-		level, extdata = "SCRATCH", object("flags", strconv.FormatInt(r.Flags, 10))
+	if r.Kind == scratchKind {
+		level, extdata = scratchLevel, object("flags", strconv.FormatInt(r.Flags, 10))
 	}
 	for _, other := range []string{"FREE", "RECLAIM"} {
 		if strings.HasSuffix(r.Operation, other) {

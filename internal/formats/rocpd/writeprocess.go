@@ -152,7 +152,7 @@ func (p *process) describe(guid string) {
 		metadata.Add(sqlite.Text(row[0]), sqlite.Text(row[1]))
 	}
 	if p.Simulated() {
-		metadata.Add(sqlite.Text(noteTag), sqlite.Text(formats.Simulated))
+		metadata.Add(sqlite.Text("note"), sqlite.Text(formats.Simulated))
 	}
 	none := sqlite.Text("")
 	p.table("info_node", "id hash machine_id system_name hostname release version hardware_name domain_name").Add(p.nid, p.nid, none, none, none, none, none, none, none)
@@ -163,7 +163,7 @@ func (p *process) describe(guid string) {
 		end = max(end, p.Ending.End)
 	}
 	first, last := sqlite.Int(max(p.Run.Start, p.Window.From)), sqlite.Int(min(end, p.Window.To))
-	own := p.Catalog.Process(p.Part.Process)
+	own := p.Catalog.Process(p.Process)
 	command := cmp.Or(strings.Join(p.options.Command, " "), own.Name, p.Run.Program)
 	p.table("info_process", "id nid ppid pid init fini start end command").Add(p.pid, p.nid, sqlite.Int(own.ParentPID), p.pid, first, last, first, last, sqlite.Text(command))
 

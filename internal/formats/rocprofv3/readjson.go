@@ -198,23 +198,7 @@ func (e *entry) readMetadata(d *jsonin.Decoder) {
 func (e *entry) readAgents(d *jsonin.Decoder) {
 	e.nodes = map[int64]int64{}
 	for range d.Array() {
-		a := Agent{Properties: map[string]string{}}
-		for key := range d.Object() {
-			name := string(key)
-			switch fields := bitFields(name); {
-			case d.Kind() == '[':
-			case d.Kind() != '{':
-				a.Properties[name] = string(d.Text())
-			case fields != nil:
-				a.Properties[name] = readBitFields(d, fields)
-			default:
-				for part := range d.Object() {
-					if partName := name + "_" + string(part); d.Kind() == '0' {
-						a.Properties[partName] = string(d.Text())
-					}
-				}
-			}
-		}
+		a := readAgent(d)
 		number := func(name string) int64 {
 			if n, known := a.Number(name); known {
 				return int64(n)
@@ -225,6 +209,27 @@ func (e *entry) readAgents(d *jsonin.Decoder) {
 		e.addAgent(number("node_id"), number("logical_node_id"), number("type") == gpuType, a.Properties)
 	}
 	e.orderAgents()
+}
+
+func readAgent(d *jsonin.Decoder) Agent {
+	a := Agent{Properties: map[string]string{}}
+	for key := range d.Object() {
+		name := string(key)
+		switch fields := bitFields(name); {
+		case d.Kind() == '[':
+		case d.Kind() != '{':
+			a.Properties[name] = string(d.Text())
+		case fields != nil:
+			a.Properties[name] = readBitFields(d, fields)
+		default:
+			for part := range d.Object() {
+				if partName := name + "_" + string(part); d.Kind() == '0' {
+					a.Properties[partName] = string(d.Text())
+				}
+			}
+		}
+	}
+	return a
 }
 
 func readBitFields(d *jsonin.Decoder, fields []bitField) (property string) {

@@ -66,7 +66,8 @@ func (x *exporter) nested(use func(r *record, parent int64)) {
 		if len(s) > 0 {
 			parent = s[len(s)-1].correlation
 		}
-		*stack = append(s, open{r.correlation, r.end})
+		s = append(s, open{r.correlation, r.end})
+		*stack = s
 		use(r, parent)
 	}
 	nextRange, stop := iter.Pull(func(yield func(*record) bool) { x.ranges(func(r *record) { yield(r) }) })

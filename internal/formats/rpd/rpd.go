@@ -36,9 +36,14 @@ func importFiles(b *build.Builder, files []*formats.File) error {
 	}
 	defer db.Close()
 	r := reader{db, b}
-	for _, read := range []func() error{r.calls, r.work, r.monitors, r.leftOut} {
+	for _, read := range []func() error{r.calls, r.work, r.monitors} {
 		if err := read(); err != nil {
 			return err
+		}
+	}
+	for _, kind := range [][2]string{{"rocpd_counter", "counter values"}, {"rocpd_stackframe", "host stacks"}} {
+		if db.HasRows(kind[0]) {
+			b.Note("The run has " + kind[1] + ", which were not imported.")
 		}
 	}
 	return nil
@@ -64,8 +69,9 @@ func (r reader) calls() error {
 		if end < start {
 			end = 0
 		}
+		marker := trace.Annotation
 		if name == "UserMarker" {
-			name = r.b.Text(row.Bytes(6))
+			name, marker = r.b.Text(row.Bytes(6)), trace.ROCTx
 		} else if trace.DomainOf(name) != "" || slices.Contains([]string{"", "hip", "cuda", "rpd_tracer"}, domain) { // others are a framework's operators
 			c := r.b.Call()
 			c.Start, c.End, c.Thread, c.Correlation, c.Name = start, end, thread, row.Int(0), name
@@ -76,7 +82,7 @@ func (r reader) calls() error {
 		if start == end {
 			kind = trace.Mark
 		}
-		*r.b.Range() = trace.Range{Start: start, End: end, Thread: thread, Name: strings.ReplaceAll(name, trace.RangeSeparator, ""), Kind: kind}
+		*r.b.Range() = trace.Range{Start: start, End: end, Thread: thread, Name: strings.ReplaceAll(name, trace.RangeSeparator, ""), Kind: kind, Marker: marker}
 		return nil
 	})
 }
@@ -99,22 +105,9 @@ func (r reader) monitors() error {
 		if s.Time, _ = row.Times(3); string(row.Bytes(0)) == "gpu" {
 			s.GPU = r.b.GPU(row.IntOr(1, trace.Unknown))
 			if !r.Has("rocpd_ustring") {
-				r.b.Note("rpd numbers GPUs in one way for its sensors and in another for their work, so one GPU may be here under two numbers")
+				r.b.Note("rpd numbers GPUs in one way for its sensors and in another for their work, so the same number may mean two GPUs.")
 			}
 		}
 		return nil
 	})
-}
-
-func (r reader) leftOut() error {
-	for _, kind := range [][2]string{{"rocpd_counter", "counter values"}, {"rocpd_stackframe", "host stacks"}} {
-		err := r.Query(kind[0], "SELECT 1 FROM "+r.From(kind[0], "id")+" LIMIT 1", func(*sqlite.Row) error {
-			r.b.Note("the file's " + kind[1] + " are not imported")
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

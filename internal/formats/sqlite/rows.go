@@ -59,6 +59,15 @@ func (db *DB) Query(table, query string, visit func(*Row) error) error {
 	return db.explain(err)
 }
 
+// HasRows is false for a table that is empty, missing or unreadable.
+func (db *DB) HasRows(table string) (found bool) {
+	_ = db.Query(table, "SELECT 1 FROM "+db.From(table, "id")+" LIMIT 1", func(*Row) error {
+		found = true
+		return nil
+	})
+	return found
+}
+
 // Times returns the times in a column and the next, and fails the row if one is negative.
 func (r *Row) Times(column int) (start, end int64) {
 	if start, end = r.Int(column), r.Int(column+1); r.err == nil && (start < 0 || end < 0) {

@@ -1,0 +1,47 @@
+package rocprofv3
+
+import (
+	"cmp"
+
+	"github.com/roclens/roclens/internal/formats"
+	"github.com/roclens/roclens/internal/formats/build"
+	"github.com/roclens/roclens/internal/formats/jsonin"
+	"github.com/roclens/roclens/trace"
+)
+
+// An Adder imports rocpd's agents and memory operations as those of the CSV and the JSON are. Close it afterwards.
+type Adder struct{ im *importer }
+
+// NewAdder adds to a trace.
+func NewAdder(b *build.Builder) Adder { return Adder{newImporter(b)} }
+
+// Agent takes one whose Properties are only those that rocpd has columns for. The rest are in its JSON.
+func (ad Adder) Agent(a Agent, agentJSON []byte) {
+	jsonin.ReadHead(&formats.File{Head: agentJSON}, func(d *jsonin.Decoder) {
+		for name, value := range readAgent(d).Properties {
+			a.Properties[name] = cmp.Or(a.Properties[name], value)
+		}
+	})
+	count := len(ad.im.agents)
+	if ad.im.addAgent(a.Absolute, a.Relative, a.IsGPU, a.Properties); len(ad.im.agents) > count {
+		ad.im.agents[count].TypeRelative = a.TypeRelative
+	}
+}
+
+// GPU is 0 for a CPU's node, and trace.Unknown for one that is not listed.
+func (ad Adder) GPU(node int64) trace.GPUID {
+	return ad.im.agent(func(a Agent) bool { return a.Absolute == node })
+}
+
+// Memory adds an allocation, a free or a change of scratch.
+func (ad Adder) Memory(process trace.ProcessID, r *Record) {
+	e := &event{name: r.Operation, process: process, tid: r.TID, start: r.Start, end: r.End, agent: r.Agent, bytes: r.Bytes, address: r.Address, flags: r.Flags}
+	if ad.im.dropReversedTimes(e); r.Kind == kindNames[scratchKind] {
+		ad.im.addScratch(e)
+	} else {
+		ad.im.addAllocation(e)
+	}
+}
+
+// Close puts the agents in the catalog.
+func (ad Adder) Close() { ad.im.keepAgents() }
