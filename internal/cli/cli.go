@@ -29,7 +29,7 @@ func Main() proctree.Status {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(recordCommand(&status), attachCommand(), topCommand(), dumpCommand(), reportCommand(), exportCommand(), importCommand(), doctorCommand(), simCommand(&status))
-	root.AddCommand(compatCommands(&status)...)
+	root.AddCommand(append(compatCommands(&status), rocpdCommand())...)
 	root.SetArgs(append([]string{}, commandLine()...))
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())

@@ -31,27 +31,37 @@ type run struct {
 
 // Traces opens traces, importing them where needed, with progress on a terminal. They stay open until we exit.
 // Files that are one run, as a tool's CSV files are, become one trace. Log is told of files that a folder has and that are not read.
-func Traces(arguments []string, log *os.File) (inputs []analysis.Input, err error) {
+func Traces(arguments []string, log *os.File) ([]analysis.Input, error) {
+	inputs, _, err := TracesExcept(nil, arguments, log)
+	return inputs, err
+}
+
+// TracesExcept is like Traces, but leaves the runs in one format as they are, and returns the first file of each.
+func TracesExcept(format *build.Importer, arguments []string, log *os.File) (inputs []analysis.Input, left []*formats.File, err error) {
 	var s search
 	for _, argument := range arguments {
 		if err := s.add(argument); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 	runs, err := s.choose(log)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	meter := progress.New(log, "importing", s.foreignBytes)
 	defer meter.Stop()
 	for _, r := range runs {
+		if format != nil && r.importer == format {
+			left = append(left, r.files[0])
+			continue
+		}
 		in, err := r.open(meter)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		inputs = append(inputs, in)
 	}
-	return inputs, nil
+	return inputs, left, nil
 }
 
 type search struct {

@@ -11,10 +11,10 @@ import (
 func Checks(w io.Writer, checks []doctor.Check) (problems int) {
 	for _, c := range checks {
 		if len(c.Findings) == 0 {
-			fmt.Fprintf(w, "ok       %s\n", printable(c.Good))
+			fmt.Fprintf(w, "ok       %s\n", Printable(c.Good))
 		}
 		for _, f := range c.Findings {
-			fmt.Fprintf(w, "PROBLEM  %s\n         %s\n", printable(f.Problem), printable(f.Remedy))
+			fmt.Fprintf(w, "PROBLEM  %s\n         %s\n", Printable(f.Problem), Printable(f.Remedy))
 		}
 		problems += len(c.Findings)
 	}

@@ -54,7 +54,7 @@ func readings(sensors []*analysis.Sensor, g analysis.GPUTime) []string {
 		if i := slices.IndexFunc(knownMetrics, func(m [2]string) bool { return m[0] == s.Metric }); i >= 0 {
 			all[i] = knownMetrics[i][1] + measured(s.Metric, s.Mean())
 		} else {
-			all = append(all, printable(s.Metric)+" "+measured(s.Metric, s.Mean()))
+			all = append(all, Printable(s.Metric)+" "+measured(s.Metric, s.Mean()))
 		}
 	}
 	return slices.DeleteFunc(all, func(reading string) bool { return reading == "" })

@@ -78,7 +78,7 @@ func (sec *section) table() [][]string {
 	rows := [][]string{append([]string{title}, sec.headings[:]...)}
 	for i := range sec.shown {
 		name, c := sec.row(i)
-		rows = append(rows, append([]string{"  " + printable(name)}, c[:]...))
+		rows = append(rows, append([]string{"  " + Printable(name)}, c[:]...))
 	}
 	return rows
 }

@@ -45,13 +45,13 @@ func writeLines(w io.Writer, lines []string) error {
 
 func headline(s *analysis.Summary) []string {
 	src := s.Sources[0]
-	path, program := printable(src.Path), printable(src.Catalog.Run.Program)
+	path, program := Printable(src.Path), Printable(src.Catalog.Run.Program)
 	var line string
 	switch end := src.Ending; {
 	case len(s.Sources) > 1:
 		line = fmt.Sprintf("%d traces: %s and others", len(s.Sources), path)
 	case src.Catalog.Run.Origin != "" && end != nil:
-		line = fmt.Sprintf("%s: %s, covering %s", path, printable(src.Catalog.Run.Origin), duration(end.End-src.Catalog.Run.Start))
+		line = fmt.Sprintf("%s: %s, covering %s", path, Printable(src.Catalog.Run.Origin), duration(end.End-src.Catalog.Run.Start))
 	case end == nil:
 		line = fmt.Sprintf("%s: %s, up to where the trace ends", path, program)
 	case src.Running():
@@ -74,7 +74,7 @@ func gpuName(g trace.GPU) string {
 		name = fmt.Sprint("GPU ", g.Number)
 	}
 	if g.Architecture != "" {
-		name += " (" + printable(g.Architecture) + ")"
+		name += " (" + Printable(g.Architecture) + ")"
 	}
 	return name
 }
@@ -112,7 +112,7 @@ func warnings(s *analysis.Summary, columns int) (lines []string) {
 			}
 		}
 		lines = append(lines, cut(fmt.Sprintf("Failed %s: %s, most often %s with %s",
-			calls, count(total), printable(failures[0].Call), printable(failures[0].Error)), columns))
+			calls, count(total), Printable(failures[0].Call), Printable(failures[0].Error)), columns))
 	}
 	for _, src := range s.Sources {
 		for _, note := range src.Catalog.Notes {
@@ -131,9 +131,9 @@ func warnings(s *analysis.Summary, columns int) (lines []string) {
 }
 
 // NoteLine tells people of a note.
-func NoteLine(n trace.Note) string { return printable(n.Text) }
+func NoteLine(n trace.Note) string { return Printable(n.Text) }
 
 // LossLine tells people of a loss.
 func LossLine(l trace.Loss) string {
-	return fmt.Sprintf("Missing (%s): %s", count(l.Count), printable(l.Cause))
+	return fmt.Sprintf("Missing (%s): %s", count(l.Count), Printable(l.Cause))
 }

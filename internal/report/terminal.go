@@ -59,7 +59,7 @@ func humanCell(unit analysis.Unit, cell analysis.Cell) string {
 	case cell.Absent:
 		return "-"
 	case unit == analysis.Text, unit == analysis.Symbol:
-		return printable(cell.Text)
+		return Printable(cell.Text)
 	case unit == analysis.Count:
 		return count(cell.Number)
 	case unit == analysis.Duration:

@@ -77,8 +77,8 @@ func count(n int64) string {
 	return digits
 }
 
-// printable spells out whatever a terminal would take as a command or a line break.
-func printable(text string) string {
+// Printable spells out whatever a terminal would take as a command or a line break.
+func Printable(text string) string {
 	if utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) }) {
 		return text
 	}

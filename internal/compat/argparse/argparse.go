@@ -61,6 +61,9 @@ func (v Values) Get(key string) string {
 // A UsageError is a command line that cannot be read. AMD's tools then exit with 2.
 type UsageError struct{ error }
 
+// Usagef makes a UsageError.
+func Usagef(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
+
 // ExitCode is that of argparse.
 func (UsageError) ExitCode() int { return 2 }
 

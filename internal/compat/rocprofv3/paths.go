@@ -96,3 +96,12 @@ func (p paths) commonFolder() string {
 	}
 	return one
 }
+
+// ExpandPath fills in the placeholders for a command that runs no program, and so stands for it.
+func ExpandPath(path, command string) string {
+	if path == "" {
+		return ""
+	}
+	self := trace.Process{PID: int64(os.Getpid()), ParentPID: int64(os.Getppid()), Name: command}
+	return strings.TrimPrefix(newPaths(".", path, nil, compat.FindRank()).stem(self), "./")
+}
