@@ -4,6 +4,7 @@ import (
 	"github.com/roclens/roclens/internal/formats/build"
 	"github.com/roclens/roclens/internal/formats/chrome"
 	"github.com/roclens/roclens/internal/formats/rocpd"
+	"github.com/roclens/roclens/internal/formats/rocprof"
 	"github.com/roclens/roclens/internal/formats/rocprofv3"
 	"github.com/roclens/roclens/internal/formats/rpd"
 )
@@ -17,6 +18,7 @@ var importers = []*build.Importer{
 	rocprofv3.JSON, rocprofv3.CSV,
 
 	// rocprof
+	rocprof.DB, rocprof.JSON, rocprof.CSV,
 
 	// Chrome's JSON, from anywhere
 	chrome.Importer,

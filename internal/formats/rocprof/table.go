@@ -1,0 +1,204 @@
+package rocprof
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/roclens/roclens/internal/formats"
+	"github.com/roclens/roclens/internal/formats/sqlite"
+	"github.com/roclens/roclens/internal/names"
+	"github.com/roclens/roclens/trace"
+)
+
+// A column is one of a table that is written. A row gives its numbers, and its texts, each in the order of their columns.
+type column struct {
+	name string
+	kind columnKind
+}
+
+type columnKind int
+
+const (
+	numberColumn columnKind = iota // which is empty for trace.Unknown
+	nameColumn
+	textColumn
+	// A signal's and a code object's addresses are not recorded. rocprof has 0x0 for those that it lacks.
+	addressColumn
+	// It is filled only by a feature of rocprof's that is switched off.
+	blankColumn
+)
+
+// columnsOf takes rocprof's names.
+func columnsOf(list string) (columns []column) {
+	for name := range strings.FieldsSeq(list) {
+		kind := numberColumn
+		switch name {
+		case "Name", "KernelName":
+			kind = nameColumn
+		case "args", "roctx-range":
+			kind = textColumn
+		case "sig", "obj":
+			kind = addressColumn
+		case "Data":
+			kind = blankColumn
+		}
+		columns = append(columns, column{name, kind})
+	}
+	return columns
+}
+
+// An event is a row on its way out.
+type event struct {
+	name, text string
+	numbers    []int64
+	// For the JSON and the statistics.
+	title                     string
+	section, lane, start, end int64
+}
+
+// A table sends its rows to each file that has them.
+type table struct {
+	columns    []column
+	csv        *csvWriter
+	json       *jsonTable
+	db         *sqlite.Table
+	statistics *statistics
+	values     []sqlite.Value
+	quoted     quotedNames
+}
+
+// newTable takes the end of the name of the file for its statistics, if it has one.
+func (w *writer) newTable(name string, columns []column, statisticsSuffix string) *table {
+	t := &table{columns: columns}
+	if w.db != nil {
+		var definitions, list []string
+		for _, c := range columns {
+			definition := sqlite.Name(c.name) + " TEXT"
+			if c.kind == numberColumn || c.kind == addressColumn {
+				definition = sqlite.Name(c.name) + " INTEGER"
+			}
+			definitions, list = append(definitions, definition), append(list, c.name)
+		}
+		w.db.Exec("CREATE TABLE " + name + " (" + strings.Join(definitions, ", ") + ")")
+		t.db = w.db.Table(name, list...)
+	}
+	if w.json != nil {
+		t.json = w.json.newTable(columns)
+	}
+	if statisticsSuffix != "" && w.Processed() {
+		t.statistics = &statistics{}
+		file := w.create(statisticsSuffix)
+		w.closers = append(w.closers, func() error { t.statistics.write(file); return nil })
+	}
+	return t
+}
+
+func (t *table) add(e *event) {
+	if t.csv != nil {
+		t.csv.add(t.columns, e)
+	}
+	if t.json != nil {
+		t.json.add(e)
+	}
+	if t.db != nil {
+		t.store(e)
+	}
+	if t.statistics != nil {
+		t.statistics.add(e.name, e.end-e.start)
+	}
+}
+
+func (t *table) store(e *event) {
+	values, numbers := t.values[:0], e.numbers
+	for _, c := range t.columns {
+		value := sqlite.Text("")
+		switch c.kind {
+		case numberColumn:
+			if value = sqlite.Int(numbers[0]); numbers[0] == trace.Unknown {
+				value = sqlite.Null
+			}
+			numbers = numbers[1:]
+		case nameColumn:
+			if value = sqlite.Text(e.name); c.name == "KernelName" {
+				value = sqlite.Text(t.quoted.of(e.name, func(name string) string { return `"` + name + `"` }))
+			}
+		case textColumn:
+			value = sqlite.Text(e.text)
+		case addressColumn:
+			value = sqlite.Text("0x0")
+		}
+		values = append(values, value)
+	}
+	t.values = values
+	t.db.Add(values...)
+}
+
+// quotedNames quotes each name once, but forgets them before they are many.
+type quotedNames struct {
+	index  names.Index
+	quoted []string
+	bytes  int
+}
+
+func (q *quotedNames) of(name string, quote func(string) string) string {
+	const remembered, overhead = 8 << 20, 100
+	if q.bytes > remembered {
+		q.index.Reset()
+		q.quoted, q.bytes = nil, 0
+	}
+	i := q.index.Number(name)
+	if i == len(q.quoted) {
+		q.quoted, q.bytes = append(q.quoted, quote(name)), q.bytes+len(name)+overhead
+	}
+	return q.quoted[i]
+}
+
+func quoteCSV(text string) string {
+	return `"` + strings.ReplaceAll(formats.Text(text), `"`, `""`) + `"`
+}
+
+type csvWriter struct {
+	*textFile
+	address string
+	names   quotedNames
+}
+
+// newCSV quotes all text, as rocprof does when it goes through its database, or else only the kernels' names.
+func newCSV(file *textFile, columns []column, quoteAll bool) *csvWriter {
+	quote := func(text string) string { return text }
+	if quoteAll {
+		quote = quoteCSV
+	}
+	var header []string
+	for _, c := range columns {
+		header = append(header, quote(c.name))
+	}
+	file.add([]byte(strings.Join(header, ",") + "\n"))
+	return &csvWriter{textFile: file, address: quote("0x0")}
+}
+
+func (c *csvWriter) add(columns []column, e *event) {
+	out, numbers := c.buffer, e.numbers
+	for i := range columns {
+		switch columns[i].kind {
+		case numberColumn:
+			out, numbers = appendKnown(out, numbers[0]), numbers[1:]
+		case nameColumn:
+			out = append(out, c.names.of(e.name, quoteCSV)...)
+		case addressColumn:
+			out = append(out, c.address...)
+		}
+		out = append(out, ',')
+	}
+	out[len(out)-1] = '\n'
+	c.keep(out)
+}
+
+func appendKnown(out []byte, n int64) []byte {
+	if uint64(n) < 10 {
+		return append(out, '0'+byte(n))
+	} else if n == trace.Unknown {
+		return out
+	}
+	return strconv.AppendInt(out, n, 10)
+}

@@ -1,0 +1,116 @@
+package rocprof
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+type jsonWriter struct {
+	*textFile
+	names  quotedNames
+	arrows int64
+}
+
+func appendJSON(out []byte, text string) []byte {
+	out, _ = jsontext.AppendQuote(out, text) // it replaces what is not UTF-8
+	return out
+}
+
+func quoteJSON(text string) string { return string(appendJSON(nil, text)) }
+
+func (w *writer) openJSON(sysInfo []byte) {
+	j := &jsonWriter{textFile: w.create(".json")}
+	w.json, w.closers = j, append(w.closers, func() error { j.close(sysInfo); return nil })
+	j.textFile.add([]byte(jsonOpening + "\n"))
+	order := 0
+	label := func(wanted bool, section int64, name string) {
+		if wanted {
+			j.keep(fmt.Appendf(j.buffer, `,{"args":{"name":"%s"},"ph":"M","pid":%d,"name":"process_name","sort_index":%d}`+"\n", name, section, order))
+			order++
+		}
+	}
+	label(w.Ranges, rangeSection, "Markers and Ranges")
+	label(w.HIPCalls, hipSection, "CPU HIP API")
+	label(w.HSACalls, hsaSection, "CPU HSA API")
+	label(true, copySection, "COPY")
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(w.gpuIDs))) {
+		label(id >= 0, firstGPUSection+id, fmt.Sprint("GPU", id))
+	}
+}
+
+func (j *jsonWriter) close(sysInfo []byte) {
+	out, separator := append(j.buffer, "],\n\"otherData\": {"...), "\n    "
+	for key, value := range flatten(string(sysInfo)) {
+		out = appendJSON(append(appendJSON(append(out, separator...), key), ": "...), withoutBlanks(value))
+		separator = ",\n    "
+	}
+	j.keep(append(out, "\n  }\n}"...))
+}
+
+// arrow draws one between two times in nanoseconds.
+func (j *jsonWriter) arrow(from, to place) {
+	from.ts = min(from.ts, to.ts)
+	out := j.buffer
+	for i, end := range [...]place{from, to} {
+		out = strconv.AppendInt(append(out, `,{"ts":`...), end.ts/1000, 10)
+		out = append(append(out, `,"ph":"`...), "st"[i])
+		out = strconv.AppendInt(append(out, `","cat":"DataFlow","id":`...), j.arrows, 10)
+		out = appendKnown(append(out, `,"pid":`...), end.section)
+		out = append(appendKnown(append(out, `,"tid":`...), max(end.lane, 0)), ",\"name\":\"dep\"}\n"...)
+	}
+	j.arrows++
+	j.keep(out)
+}
+
+// A jsonTable has the text that comes before each column's value, or none for a column that is left out.
+type jsonTable struct {
+	*jsonWriter
+	kinds []columnKind
+	keys  []string
+}
+
+func (j *jsonWriter) newTable(columns []column) *jsonTable {
+	t, before := &jsonTable{jsonWriter: j}, "\",\n  \"args\":{\n    "
+	for _, c := range columns {
+		key := ""
+		if c.name != "Index" && c.name != "roctx-range" && !strings.HasPrefix(c.name, "__") {
+			// Each value's closing quote comes with the next key.
+			key, before = before+`"`+c.name+`":"`, "\",\n    "
+		}
+		t.kinds, t.keys = append(t.kinds, c.kind), append(t.keys, key)
+	}
+	return t
+}
+
+func (t *jsonTable) add(e *event) {
+	out := append(append(t.buffer, `,{"ph":"X","name":`...), t.names.of(e.title, quoteJSON)...)
+	out = appendKnown(append(out, `,"pid":`...), e.section)
+	out = appendKnown(append(out, `,"tid":`...), max(e.lane, 0))
+	out = strconv.AppendInt(append(out, `,"ts":"`...), e.start/1000, 10)
+	out = appendKnown(append(out, `","dur":"`...), max((e.end-e.start)/1000, 1))
+	numbers := e.numbers
+	for i, key := range t.keys {
+		out = append(out, key...)
+		switch kind := t.kinds[i]; {
+		case kind == numberColumn:
+			if key != "" {
+				out = appendKnown(out, numbers[0])
+			}
+			numbers = numbers[1:]
+		case key == "":
+		case kind == nameColumn:
+			quoted := t.names.of(e.name, quoteJSON)
+			out = append(out, quoted[1:len(quoted)-1]...)
+		case kind == textColumn:
+			out = appendJSON(out[:len(out)-1], e.text)
+			out = out[:len(out)-1]
+		case kind == addressColumn:
+			out = append(out, "0x0"...)
+		}
+	}
+	t.keep(append(out, "\"\n  }\n}\n"...))
+}
