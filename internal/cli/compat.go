@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roclens/roclens/internal/compat"
+	"github.com/roclens/roclens/internal/compat/rocprof"
 	"github.com/roclens/roclens/internal/compat/rocprofv3"
 	"github.com/roclens/roclens/internal/outfile"
 	"github.com/roclens/roclens/internal/proctree"
@@ -31,6 +32,7 @@ func compatCommands(status *proctree.Status) []*cobra.Command {
 		compatCommand(status, "rocprofv3 [flags] -- PROGRAM [ARGUMENT...]", "Record as AMD's rocprofv3 does, with its flags and files", translateRocprofv3),
 
 		// rocprof
+		compatCommand(status, "rocprof [options] PROGRAM [ARGUMENT...]", "Take the first rocprof's options, and write its files", rocprof.Translate),
 	}
 }
 
