@@ -118,14 +118,9 @@ func (im *importer) work(w *trace.Work, r *row) {
 	}
 }
 
-// withoutDescriptor removes what marks the symbol as that of the kernel's descriptor.
+// withoutDescriptor also removes rocprofv2's mark of a descriptor's symbol.
 func withoutDescriptor(name string) string {
-	for _, suffix := range []string{" [clone .kd]", " (.kd)", ".kd"} {
-		if bare, found := strings.CutSuffix(name, suffix); found {
-			return bare
-		}
-	}
-	return name
+	return formats.KernelSymbol(strings.TrimSuffix(name, " (.kd)"))
 }
 
 func (im *importer) dispatch(r *row) *trace.Dispatch {

@@ -11,11 +11,10 @@ import (
 // flows links work to calls. The JSON has no correlation ids, only arrows between places, which come after the events.
 // Where a place fits more than one event, the work stays without a call.
 type flows struct {
-	calls    int64
-	launches []anchor
-	work     []anchor
-	arrows   []arrow
-	open     map[int64]place // by id
+	calls        int64
+	launches     []anchor
+	work         []anchor
+	starts, ends []arrowEnd
 }
 
 // A place is a microsecond on a lane of the timeline.
@@ -35,7 +34,10 @@ type anchor struct {
 	process     trace.ProcessID
 }
 
-type arrow struct{ from, to place }
+type arrowEnd struct {
+	id int64
+	place
+}
 
 // addCall returns the call's correlation.
 func (f *flows) addCall(at place, process trace.ProcessID, name string, nanoseconds int64) int64 {
@@ -52,31 +54,23 @@ func (f *flows) addWork(at place, process trace.ProcessID) int64 {
 	return int64(len(f.work) - 1)
 }
 
-func (f *flows) begin(id int64, at place) {
-	if f.open == nil {
-		f.open = map[int64]place{}
-	}
-	f.open[id] = at
-}
-
-func (f *flows) end(id int64, at place) {
-	if from, found := f.open[id]; found {
-		f.arrows = append(f.arrows, arrow{from, at})
-		delete(f.open, id)
-	}
-}
-
 // resolve returns the call's correlation for each provisional one.
 func (f *flows) resolve() func(int64) int64 {
 	calls := make([]int64, len(f.work))
-	if len(f.arrows) > 0 {
+	if len(f.ends) > 0 {
 		byPlace := func(a, b anchor) int { return a.compare(b.place) }
 		slices.SortFunc(f.launches, byPlace)
 		slices.SortFunc(f.work, byPlace)
+		slices.SortFunc(f.starts, func(a, b arrowEnd) int { return cmp.Compare(a.id, b.id) })
 	}
-	for _, a := range f.arrows {
-		if call, work := latest(f.launches, a.from), latest(f.work, a.to); call != nil && work != nil &&
-			a.from.ts <= call.end && work.ts == a.to.ts && call.process == work.process {
+	for _, to := range f.ends {
+		i, found := slices.BinarySearchFunc(f.starts, to.id, func(a arrowEnd, id int64) int { return cmp.Compare(a.id, id) })
+		if !found {
+			continue
+		}
+		from := f.starts[i]
+		if call, work := latest(f.launches, from.place), latest(f.work, to.place); call != nil && work != nil &&
+			from.ts <= call.end && work.ts == to.ts && call.process == work.process {
 			calls[work.number] = call.number
 		}
 	}

@@ -108,9 +108,9 @@ func (j *jsonReader) event() {
 	switch at := (place{j.section, j.lane, j.ts}); {
 	case j.Failed():
 	case j.phase == 's':
-		j.flows.begin(j.id, at)
+		j.flows.starts = append(j.flows.starts, arrowEnd{j.id, at})
 	case j.phase == 't' || j.phase == 'f':
-		j.flows.end(j.id, at)
+		j.flows.ends = append(j.flows.ends, arrowEnd{j.id, at})
 	case j.phase == 'X':
 		j.slice(at)
 	}

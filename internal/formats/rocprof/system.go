@@ -116,8 +116,13 @@ func flatten(text string) iter.Seq2[string, string] {
 				continue
 			} else if value == "" && len(path) < deepest {
 				path, indents = append(path, key), append(indents, indent)
-			} else if value != "" && !yield(strings.Join(append(path, key), "."), value) {
-				return
+			}
+			for value != "" { // as in "Segment: GLOBAL; FLAGS: KERNARG"
+				first, rest, _ := strings.Cut(value, ";")
+				if !yield(strings.Join(append(path, key), "."), first) {
+					return
+				}
+				key, value, _ = strings.Cut(withoutBlanks(rest), ":")
 			}
 		}
 	}

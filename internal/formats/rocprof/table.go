@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/roclens/roclens/internal/analysis"
 	"github.com/roclens/roclens/internal/formats"
 	"github.com/roclens/roclens/internal/formats/sqlite"
 	"github.com/roclens/roclens/internal/names"
@@ -62,7 +63,7 @@ type table struct {
 	csv        *csvWriter
 	json       *jsonTable
 	db         *sqlite.Table
-	statistics *statistics
+	statistics *analysis.Timings
 	values     []sqlite.Value
 	quoted     quotedNames
 }
@@ -86,9 +87,9 @@ func (w *writer) newTable(name string, columns []column, statisticsSuffix string
 		t.json = w.json.newTable(columns)
 	}
 	if statisticsSuffix != "" && w.Processed() {
-		t.statistics = &statistics{}
+		t.statistics = analysis.NewTimings(roomForNames)
 		file := w.create(statisticsSuffix)
-		w.closers = append(w.closers, func() error { t.statistics.write(file); return nil })
+		w.closers = append(w.closers, func() error { writeStatistics(file, t.statistics); return nil })
 	}
 	return t
 }
@@ -104,7 +105,7 @@ func (t *table) add(e *event) {
 		t.store(e)
 	}
 	if t.statistics != nil {
-		t.statistics.add(e.name, e.end-e.start)
+		t.statistics.Add(e.name, e.start, e.end)
 	}
 }
 

@@ -46,14 +46,14 @@ type writer struct {
 	set  *outfile.Set
 	stem string
 
-	json    *jsonWriter
-	db      *sqlite.Writer
-	gpuIDs  []int64
-	calls   formats.Correlations
-	unused  int64 // the last number given to a row that has no call
-	hsa     *table
-	closers []func() error
-	err     error
+	json     *jsonWriter
+	db       *sqlite.Writer
+	gpuIDs   []int64
+	calls    formats.Correlations
+	unused   int64 // the last number given to a row that has no call
+	hip, hsa *table
+	closers  []func() error
+	err      error
 }
 
 // Write adds to a set the files that rocprof writes for `-o STEM.csv`, for all of the trace's processes.
@@ -83,8 +83,11 @@ func (w *writer) writeTables() {
 	if w.Ranges {
 		w.writeRanges()
 	}
-	if w.HIPCalls || w.HSACalls {
-		w.writeCalls()
+	if w.HSACalls {
+		w.hsa = w.newTable(hsaTable, columnsOf(callColumns), ".hsa_stats.csv")
+	}
+	if w.HIPCalls {
+		w.hip = w.newTable(hipTable, columnsOf(callColumns), ".hip_stats.csv")
 	}
 	if w.HIPWork() || w.HSAWork {
 		w.writeCopies()
@@ -96,6 +99,9 @@ func (w *writer) writeTables() {
 	}
 	if w.HIPWork() {
 		w.writeOperations()
+	}
+	if w.HIPCalls || w.HSACalls { // last, when it is known which have work
+		w.writeCalls()
 	}
 }
 

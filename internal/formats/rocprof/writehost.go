@@ -57,25 +57,19 @@ func (w *writer) sectionOf(function string) int64 {
 	switch {
 	case w.HSACalls && strings.HasPrefix(function, "hsa_"):
 		return hsaSection
-	case w.HIPCalls && (strings.HasPrefix(function, "__hip") || strings.HasPrefix(function, "hip") && !strings.HasPrefix(function, "hipFile")):
+	// Of the calls that the compiler adds, rocprof sees only those around a launch.
+	case w.HIPCalls && (strings.HasSuffix(function, "CallConfiguration") || strings.HasPrefix(function, "hip") && !strings.HasPrefix(function, "hipFile")):
 		return hipSection
 	}
 	return 0
 }
 
 func (w *writer) writeCalls() {
-	var hip *table
-	if w.HSACalls {
-		w.hsa = w.newTable(hsaTable, columnsOf(callColumns), ".hsa_stats.csv")
-	}
-	if w.HIPCalls {
-		hip = w.newTable(hipTable, columnsOf(callColumns), ".hip_stats.csv")
-	}
 	e := &event{}
 	var text []byte
 	for rows := range trace.Events[trace.Call](w.Reader, trace.Always) {
 		for i := range rows {
-			c, t := &rows[i], hip
+			c, t := &rows[i], w.hip
 			if e.section = w.sectionOf(c.Name); c.End == 0 || e.section == 0 {
 				continue
 			} else if e.section == hsaSection {
@@ -96,6 +90,7 @@ func (w *writer) addCall(t *table, e *event, c *trace.Call, index int64) {
 	e.name, e.title, e.lane, e.start, e.end = c.Name, c.Name, tid, c.Start, c.End
 	e.numbers = append(e.numbers[:0], c.Start, c.End, pid, tid, index, e.section, tid, c.End-c.Start)
 	t.add(e)
+	w.json.arrowFrom(e, index)
 }
 
 // index is the number that a call and its work share.

@@ -11,8 +11,8 @@ import (
 
 type jsonWriter struct {
 	*textFile
-	names  quotedNames
-	arrows int64
+	names    quotedNames
+	launched map[int64]uint64 // a bit for each call
 }
 
 func appendJSON(out []byte, text string) []byte {
@@ -23,7 +23,7 @@ func appendJSON(out []byte, text string) []byte {
 func quoteJSON(text string) string { return string(appendJSON(nil, text)) }
 
 func (w *writer) openJSON(sysInfo []byte) {
-	j := &jsonWriter{textFile: w.create(".json")}
+	j := &jsonWriter{textFile: w.create(".json"), launched: map[int64]uint64{}}
 	w.json, w.closers = j, append(w.closers, func() error { j.close(sysInfo); return nil })
 	j.textFile.add([]byte(jsonOpening + "\n"))
 	order := 0
@@ -51,19 +51,25 @@ func (j *jsonWriter) close(sysInfo []byte) {
 	j.keep(append(out, "\n  }\n}"...))
 }
 
-// arrow draws one between two times in nanoseconds.
-func (j *jsonWriter) arrow(from, to place) {
-	from.ts = min(from.ts, to.ts)
-	out := j.buffer
-	for i, end := range [...]place{from, to} {
-		out = strconv.AppendInt(append(out, `,{"ts":`...), end.ts/1000, 10)
-		out = append(append(out, `,"ph":"`...), "st"[i])
-		out = strconv.AppendInt(append(out, `","cat":"DataFlow","id":`...), j.arrows, 10)
-		out = appendKnown(append(out, `,"pid":`...), end.section)
-		out = append(appendKnown(append(out, `,"tid":`...), max(end.lane, 0)), ",\"name\":\"dep\"}\n"...)
+// arrowTo ends an arrow at work. It has the index of the work's call, which arrowFrom then finds.
+func (j *jsonWriter) arrowTo(e *event, index int64) {
+	j.launched[index/64] |= 1 << (uint64(index) % 64)
+	j.arrowEnd('t', e, index)
+}
+
+// arrowFrom begins an arrow at a call, if it has work.
+func (j *jsonWriter) arrowFrom(e *event, index int64) {
+	if j.launched[index/64]&(1<<(uint64(index)%64)) != 0 {
+		j.arrowEnd('s', e, index)
 	}
-	j.arrows++
-	j.keep(out)
+}
+
+func (j *jsonWriter) arrowEnd(phase byte, e *event, id int64) {
+	out := strconv.AppendInt(append(j.buffer, `,{"ts":`...), e.start/1000, 10)
+	out = append(append(out, `,"ph":"`...), phase)
+	out = strconv.AppendInt(append(out, `","cat":"DataFlow","id":`...), id, 10)
+	out = appendKnown(append(out, `,"pid":`...), e.section)
+	j.keep(append(appendKnown(append(out, `,"tid":`...), max(e.lane, 0)), ",\"name\":\"dep\"}\n"...))
 }
 
 // A jsonTable has the text that comes before each column's value, or none for a column that is left out.

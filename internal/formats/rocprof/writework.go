@@ -125,8 +125,9 @@ func (w *writer) writeKernels() {
 			waveSizes[min(uint64(l.GPU), uint64(len(w.GPUs)))], known(l.Submit), l.Start, l.End, l.End, l.End-l.Start)
 		t.add(e)
 		if w.hsa != nil && l.Submit != 0 {
-			w.addCall(w.hsa, instant, &trace.Call{Start: l.Submit, End: l.Submit, Thread: l.Thread, Name: hsaDispatch}, w.index(0, 0))
-			w.json.arrow(place{hsaSection, tid, l.Submit}, place{e.section, e.lane, l.Start})
+			index := w.index(0, 0)
+			w.json.arrowTo(e, index)
+			w.addCall(w.hsa, instant, &trace.Call{Start: l.Submit, End: l.Submit, Thread: l.Thread, Name: hsaDispatch}, index)
 		}
 	})
 }
@@ -146,16 +147,17 @@ func (w *writer) addOperation(t *table, e *event, work *trace.Work, queue int64)
 		return
 	}
 	pid, tid := w.ids(work.Process, work.Thread)
+	index := w.index(work.Thread, work.Correlation)
 	e.text, e.lane, e.start, e.end = innermostRange(work, e.name), max(work.Stream, 0), work.Start, work.End
 	e.numbers = append(e.numbers[:0], work.Start, work.End, w.gpuID(work.GPU), queue, pid, tid, work.Stream,
-		w.index(work.Thread, work.Correlation), e.section, e.lane, work.End-work.Start)
+		index, e.section, e.lane, work.End-work.Start)
 	t.add(e)
-	w.arrowTo(e, work, tid)
+	w.arrowTo(e, work, index)
 }
 
-func (w *writer) arrowTo(e *event, work *trace.Work, tid int64) {
-	if section := w.sectionOf(work.Call); section != 0 && work.Submit != 0 {
-		w.json.arrow(place{section, tid, work.Submit}, place{e.section, e.lane, e.start})
+func (w *writer) arrowTo(e *event, work *trace.Work, index int64) {
+	if w.sectionOf(work.Call) != 0 {
+		w.json.arrowTo(e, index)
 	}
 }
 
@@ -174,10 +176,11 @@ func (w *writer) writeCopies() {
 				w.addOperation(t, e, &c.Work, trace.Unknown)
 			} else if c.End != 0 {
 				pid, tid := w.ids(c.Process, c.Thread)
+				index := w.index(c.Thread, c.Correlation)
 				e.lane, e.start, e.end = tid, c.Start, c.End
-				e.numbers = append(e.numbers[:0], c.Start, c.End, pid, tid, w.index(c.Thread, c.Correlation), e.section, tid, c.End-c.Start)
+				e.numbers = append(e.numbers[:0], c.Start, c.End, pid, tid, index, e.section, tid, c.End-c.Start)
 				t.add(e)
-				w.arrowTo(e, &c.Work, tid)
+				w.arrowTo(e, &c.Work, index)
 			}
 		}
 	}
