@@ -16,10 +16,10 @@ import (
 // A Header is the names of a file's columns.
 type Header struct {
 	Names     []string
+	Line      int // its own, from 1
 	separator byte
 	lineEnd   byte
 	offset    int // of the line after it
-	line      int
 }
 
 // FindHeader returns the first of a file's opening lines that has the wanted columns. Titles may come before it.
@@ -30,7 +30,7 @@ func FindHeader(f *formats.File, wanted func(Header) bool) (Header, bool) {
 		h.lineEnd = '\r'
 	}
 	for line := range bytes.SplitAfterSeq(f.Head, []byte{h.lineEnd}) {
-		if h.offset, h.line = h.offset+len(line), h.line+1; h.line > mostTitles || bytes.IndexByte(line, 0) >= 0 {
+		if h.offset, h.Line = h.offset+len(line), h.Line+1; h.Line > mostTitles || bytes.IndexByte(line, 0) >= 0 {
 			break
 		}
 		for _, h.separator = range []byte(",;\t") {
@@ -80,7 +80,7 @@ func Read(f *formats.File, h Header, use func(*Row)) error {
 	}
 	defer content.Close()
 	_, _ = io.CopyN(io.Discard, content, int64(h.offset)) // the head had these bytes
-	in := &lines{in: content, end: h.lineEnd, count: h.line}
+	in := &lines{in: content, end: h.lineEnd, count: h.Line}
 	s, next := splitter{separator: h.separator, columns: len(h.Names)}, in.next
 	for row := (&Row{Header: h, path: f.Path}); ; {
 		row.number = in.count + 1

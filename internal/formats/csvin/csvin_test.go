@@ -46,6 +46,7 @@ var cases = []struct{ what, content, want string }{
 	{"and over two lines", "Name,N\n\"a\"b,\nc\",1\n", "a\"b,\nc|1"},
 	{"numbers", "Name,N\na,0xFF\nb,\"1,234,567\"\nc,12.0\nd,18446744073709551615\ne,-2\n", "a|255 b|1234567 c|12 d|-1 e|-2"},
 	{"ambiguous", "Name;N\na;1,234\n", `line 2: N is "1,234", which is not a whole number`},
+	{"an exponent and every digit", "Name,N\na,1.2345E+04\n", "a|12345"},
 	{"rounded", "Name,N\na,8.1097E+14\n", "line 2: N is 8.1097E+14: it has been rounded"},
 	{"cut in a row", "Name,N\na,1\nb", "line 3: it has 1 fields, and the header 2; the file may be cut short"},
 	{"cut in a name", "Name,N\na,1\n\"b", "line 3: a quote is never closed"},

@@ -63,6 +63,13 @@ func (r *Row) unusualInt(column int) int64 {
 	case strings.Trim(text, "-0123456789") == "":
 	case grouped().MatchString(text) && (r.separator == ',' || strings.Count(text, ",") != 1):
 		digits = notDigit().ReplaceAllString(text, "")
+	case rounded().MatchString(text):
+		// It is exact if it has a digit for every place.
+		mantissa, exponent, _ := strings.Cut(strings.ToUpper(text), "E")
+		all := notDigit().ReplaceAllString(mantissa, "")
+		if places, _ := strconv.Atoi(exponent); len(all) == places+1 {
+			digits = all
+		}
 	default:
 		digits = wholeFloat().ReplaceAllString(text, "$1")
 	}

@@ -53,7 +53,7 @@ func (a *Agent) Label(index string) string {
 
 // Number returns 0 and false for a property that is not known.
 func (a *Agent) Number(property string) (uint64, bool) {
-	n, err := strconv.ParseUint(a.Properties[property], 10, 64)
+	n, err := strconv.ParseUint(strings.TrimSuffix(a.Properties[property], ".0"), 10, 64)
 	return n, err == nil
 }
 

@@ -1,6 +1,8 @@
 package rocprofv3
 
 import (
+	"fmt"
+
 	"github.com/roclens/roclens/internal/formats"
 	"github.com/roclens/roclens/internal/formats/build"
 	"github.com/roclens/roclens/internal/formats/csvin"
@@ -28,7 +30,6 @@ const (
 )
 
 func tableOf(h csvin.Header) table {
-	timed := h.Has("Start_Timestamp", "End_Timestamp")
 	switch {
 	case h.Has("Node_Id", "Agent_Type"):
 		return agentTable
@@ -40,20 +41,35 @@ func tableOf(h csvin.Header) table {
 		return streamedCounterTable
 	case h.Has("Counter_Name", "Agent_Id", "Dispatch_Id", "Kernel_Name"):
 		return counterTable
-	case timed && h.Has("Domain", "Function") && !h.Has("Kind"):
+	case h.Has("Kind") && h.Column("Kernel_Dispatch_Count", "Event_Handle") >= 0:
+		return otherTable
+	case h.Has("Domain") && h.Column("Function", "Process_Id") >= 0 && h.Column("Correlation_Id", "Start_Timestamp") >= 0:
 		return callTable
-	case timed && h.Has("Kernel_Name") && h.Column("Agent_Id", "Kind") >= 0:
+	case h.Has("Kernel_Name") && h.Column("Agent_Id", "Kind") >= 0 || h.Has("Kind", "Kernel_Id"):
 		return kernelTable
-	case timed && h.Has("Direction") && h.Column("Source_Agent_Id", "Kind") >= 0:
+	case h.Has("Source_Agent_Id") || h.Has("Kind", "Direction"):
 		return copyTable
-	case timed && h.Has("Operation", "Alloc_Flags"):
+	case h.Has("Alloc_Flags"):
 		return scratchTable
-	case timed && h.Has("Operation", "Allocation_Size", "Address"):
+	case h.Has("Allocation_Size", "Address"):
 		return allocationTable
-	case timed && h.Has("Kind", "Correlation_Id"):
+	case h.Has("Kind", "Correlation_Id", "Start_Timestamp", "End_Timestamp"):
 		return otherTable
 	}
 	return noTable
+}
+
+// nameColumns say what each row of a table of events is.
+var nameColumns = [noTable]string{callTable: "Function", counterTable: "Kernel_Name", kernelTable: "Kernel_Name", copyTable: "Direction",
+	scratchTable: "Operation", allocationTable: "Operation"}
+
+func (f csvFile) checkColumns() error {
+	for _, name := range []string{nameColumns[f.table], "Start_Timestamp", "End_Timestamp"} {
+		if nameColumns[f.table] != "" && f.table != counterTable && !f.header.Has(name) {
+			return fmt.Errorf("%s, line %d: the header has no column %s", f.Path, f.header.Line, name)
+		}
+	}
+	return nil
 }
 
 type csvFile struct {

@@ -84,6 +84,7 @@ var layouts = []struct {
 	{"absolute", files{"kernel_trace.csv": strings.Replace(kernels62, ",3,", `,"Agent 4",`, 1), "agent_info.csv": agents}, "0 0 1 k 100 32 -1 ;"},
 	{"type-relative", files{"kernel_trace.csv": strings.Replace(kernels62, ",3,", `,"GPU 5",`, 1)}, "0 0 5 k 100 32 -1 ;"},
 	{"a clock's glitch", files{"x": strings.Replace(kernels62, "100,200", "100,99", 1)}, "0 0 3 k 0 32 -1 ;"},
+	{"a spreadsheet's totals", files{"x": kernels62 + "Total,,,,,5,100,200,,,,,,,,\n"}, "0 0 3 k 100 32 -1 ;"},
 	{"counters", files{"1_counter_collection.csv": counters62}, "42 43 3 k 0 0 8 ;42 43 3 j 0 0 8 ;"},
 	{"counters and kernels", files{"a_counter_collection.csv": counters62, "a_kernel_trace.csv": kernels62}, "42 0 3 k 100 32 -1 ;"},
 	{"rocpd convert", files{
@@ -120,6 +121,7 @@ func TestBadInput(t *testing.T) {
 		strings.Replace(kernels62, "100,200", "8.1097E+14,8.1097E+14", 1): "line 2: Start_Timestamp is 8.1097E+14: it has been rounded",
 		strings.Replace(kernels62, "100,200", "100,2", 1):                 "line 2: End_Timestamp is 2, which is before",
 		strings.Replace(kernels62, ",3,", ",three,", 1):                   `line 2: Agent_Id is "three", which is not an agent`,
+		strings.Replace(kernels62, "End_Timestamp", "End", 1):             "line 1: the header has no column End_Timestamp",
 		agents:       "has totals or descriptions",
 		json62[:200]: "line 2: the JSON is broken",
 		strings.Replace(json62, `"start_timestamp":5`, `"start_timestamp":8.1097e14`, 1): "line 5: the time 8.1097e14 has been rounded",

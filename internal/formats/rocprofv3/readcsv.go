@@ -45,16 +45,29 @@ func importCSV(b *build.Builder, files []*formats.File) error {
 	}
 	slices.SortStableFunc(tables, func(a, b csvFile) int { return cmp.Compare(a.table, b.table) })
 	for _, f := range tables {
-		im.last.process = 0
-		if use := im.readerOf(f); use != nil {
-			if err := csvin.Read(f.File, f.header, use); err != nil {
-				return err
-			}
+		if err := im.read(f); err != nil {
+			return err
 		}
 		im.orderAgents()
 	}
 	im.keepAgents()
 	return nil
+}
+
+func (im *csvImporter) read(f csvFile) error {
+	use := im.readerOf(f)
+	if err := f.checkColumns(); use == nil || err != nil {
+		return err
+	}
+	im.last.process = 0
+	kind, name := f.header.Column("Kind", "Domain"), f.header.Column(nameColumns[f.table])
+	return csvin.Read(f.File, f.header, func(r *csvin.Row) {
+		if f.table != agentTable && r.String(name) == "" && !strings.Contains(r.String(kind), "_") && r.String(kind) != kindNames[omptKind] {
+			im.Note("Rows of " + filepath.Base(f.Path) + " that name no event, such as a spreadsheet's totals, were not imported.")
+		} else {
+			use(r)
+		}
+	})
 }
 
 // pidInName returns 0 unless the file has the tool's default name.
@@ -83,6 +96,9 @@ func (im *csvImporter) readerOf(f csvFile) func(*csvin.Row) {
 			e := read(r)
 			e.kind, e.name = strings.TrimSpace(r.String(domain)), im.Text(r.Bytes(operation))
 			isRange := strings.HasPrefix(e.kind, "MARKER_CORE") && e.name != "roctxGetThreadId"
+			if !isRange {
+				e.name = strings.Trim(e.name, " ")
+			}
 			im.addHostEvent(e, rangeKindOf(e), isRange)
 		}
 	case counterTable:

@@ -223,7 +223,7 @@ func readAgent(d *jsonin.Decoder) Agent {
 			a.Properties[name] = readBitFields(d, fields)
 		default:
 			for part := range d.Object() {
-				if partName := name + "_" + string(part); d.Kind() == '0' {
+				if partName := name + "_" + string(part); d.Kind() != '{' {
 					a.Properties[partName] = string(d.Text())
 				}
 			}

@@ -1,6 +1,7 @@
 package rocprofv3
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -96,11 +97,13 @@ func (e *entry) readFields(d *jsonin.Decoder, r *jsonRecord) {
 			r.start = readTime(d)
 		case "end_timestamp":
 			r.end = readTime(d)
-		case "correlation_id", "dispatch_info", "dispatch_data", "retval":
-			if d.Kind() == '{' && string(name) == "retval" {
-				r.result, r.hasResult = readNumber(d), true
-			} else if d.Kind() == '{' {
+		case "correlation_id", "dispatch_info", "dispatch_data":
+			if d.Kind() == '{' {
 				e.readFields(d, r)
+			}
+		case "retval":
+			if d.Kind() == '{' {
+				r.result, r.hasResult = readNumber(d), true
 			}
 		case "internal":
 			r.correlation = d.Int()
@@ -149,7 +152,7 @@ func readTime(d *jsonin.Decoder) int64 {
 		return 0
 	case !ok:
 		d.Fail("%.40q is not a time", text)
-	case len(text) > 1 && text[1] == '.':
+	case len(text) > 1 && text[1] == '.' && bytes.ContainsAny(text, "eE"):
 		d.Fail("the time %.40s has been rounded, and its digits are lost; use the file that the profiler wrote", text)
 	}
 	return max(0, time)
@@ -161,8 +164,8 @@ func readNumber(d *jsonin.Decoder) int64 {
 		return d.Int()
 	}
 	for range d.Object() {
-		if d.Kind() == '0' {
-			return d.Int()
+		if n, ok := jsonin.ParseScaled(d.Text(), 0); ok {
+			return n
 		}
 	}
 	return trace.Unknown
