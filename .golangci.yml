@@ -7,7 +7,7 @@ linters:
   settings:
     errcheck:
       # Nothing can be done when these fail: they print notes, or clean up what was only read.
-      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln, os.RemoveAll, (*os.File).Close, (*debug/elf.File).Close]
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln, os.RemoveAll, (*os.File).Close, (io.Closer).Close, (io.ReadCloser).Close, (*debug/elf.File).Close]
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

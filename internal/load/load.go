@@ -191,11 +191,12 @@ func (s *search) choose(log io.Writer) (chosen []*run, err error) {
 }
 
 func (r *run) rank() int {
-	if r.importer == nil {
+	switch {
+	case r.importer == nil:
 		return 0
-	} else if r.finding == build.Broken {
+	case r.finding == build.Broken:
 		return -1
-	} else if r.finding == build.Events {
+	case r.finding == build.Events:
 		return 1<<10 + r.importer.Rank
 	}
 	return r.importer.Rank
