@@ -34,9 +34,9 @@ func cut(text string, width int) string { return runewidth.Truncate(text, width,
 // leastLines is an empty line, a title and one row.
 const leastLines = 3
 
-// sectionLines fits sections into so many lines. Short of room it gives up the empty ones, but never a section.
-func sectionLines(sections []*section, columns, room int) (lines []string) {
-	spaced := room >= leastLines*len(sections)
+// sectionLines fits sections into so many lines. With fewer than spacedFrom for each it gives up the empty ones, but never a section.
+func sectionLines(sections []*section, columns, room, spacedFrom int) (lines []string) {
+	spaced := room >= spacedFrom*len(sections)
 	if room -= len(sections); spaced {
 		room -= len(sections)
 	}

@@ -28,14 +28,14 @@ func Summary(w io.Writer, s *analysis.Summary, screen Screen) error {
 	if lines < linesEach*len(sections) && len(sections) > 1 {
 		sections = slices.DeleteFunc(sections, func(sec *section) bool { return sec.optional })
 	}
-	least := leastLines
+	least, spacedFrom := leastLines, leastLines
 	if s.Sources[0].Catalog.Run.Origin != "" { // nobody asked for more domains, so it does without empty lines first
-		least--
+		least, spacedFrom = leastLines-1, leastLines+1
 	}
 	if len(sections) > defaultSections && lines < least*len(sections) {
 		lines = linesEach * len(sections) // it scrolls anyway, so each may as well say something
 	}
-	return writeLines(w, slices.Concat(top, sectionLines(sections, columns, lines), bottom))
+	return writeLines(w, slices.Concat(top, sectionLines(sections, columns, lines, spacedFrom), bottom))
 }
 
 func writeLines(w io.Writer, lines []string) error {
@@ -96,7 +96,11 @@ func gpuLines(gpus []analysis.GPUTime) (lines []string) {
 			most = g
 		}
 	}
-	return []string{fmt.Sprintf("%d GPUs were busy for between %s (%s) and %s (%s) of their time.", len(gpus),
+	subject := fmt.Sprint(len(gpus), " GPUs")
+	if gpus[0].Source != gpus[len(gpus)-1].Source { // they may be the same ones, so a count would mislead
+		subject = "GPUs"
+	}
+	return []string{fmt.Sprintf("%s were busy for between %s (%s) and %s (%s) of their time.", subject,
 		percent(least.BusyPercent()), analysis.GPUName(least.Source.Catalog, least.ID), percent(most.BusyPercent()), analysis.GPUName(most.Source.Catalog, most.ID))}
 }
 

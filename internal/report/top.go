@@ -37,7 +37,7 @@ func Top(w io.Writer, s *analysis.Summary, screen Screen) error {
 		gpus = topGPULines(s, interval, columns, false)
 	}
 	lines = slices.Concat(lines, gpus, notes)
-	lines = append(lines, sectionLines(sections, columns, room-len(lines))...)
+	lines = append(lines, sectionLines(sections, columns, room-len(lines), leastLines)...)
 	lines = lines[:min(len(lines), room)]
 	for i, line := range lines {
 		lines[i] = cut(line, columns)

@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/roclens/roclens/internal/formats/build"
 	"github.com/roclens/roclens/trace"
 )
 
@@ -227,5 +228,30 @@ func TestAFailedWriteIsReported(t *testing.T) {
 	in, out := io.Pipe()
 	if err := cmp.Or(in.Close(), exportTo(t, out, everything)); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestWhatAnImportLacksIsLeftOut(t *testing.T) {
+	b := build.New("a tool")
+	process := b.Process(0)
+	call := b.Call()
+	call.Start, call.End, call.Thread, call.Name = 1, 2, b.Thread(process, 0), "hipFree"
+	d := b.Dispatch()
+	d.Start, d.End, d.Process, d.Thread, d.GPU = 3, 4, process, call.Thread, b.GPU(trace.Unknown)
+	d.Kernel = b.Kernel(trace.Kernel{Symbol: "k", VGPRs: trace.Unknown, AGPRs: trace.Unknown, SGPRs: trace.Unknown})
+	c := b.Copy()
+	c.Start, c.End, c.Process = 5, 6, process
+	b.Note("a note")
+	r, err := b.Finish()
+	var out bytes.Buffer
+	if err != nil || Export(&out, r) != nil {
+		t.Fatal("no export: ", err)
+	}
+	var got []string
+	for _, s := range replay(t, out.Bytes()) {
+		got = append(got, s.String()+" "+s.details)
+	}
+	if want := []string{"process/calls: hipFree 1-2 hip", "process/GPU kernels: k 3-4 ", "process/copies: copy 5-6 ", "roclens: a note 1-0 "}; !slices.Equal(got, want) {
+		t.Errorf("got %q\nwant %q", got, want)
 	}
 }
