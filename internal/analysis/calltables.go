@@ -47,7 +47,7 @@ func collectivesTable(inputs []Input) Table {
 	return eventTable(inputs, nil, slices.Concat(
 		[]field[row]{
 			text("name", Text, func(r row) string { return r.event.Name }),
-			number("bytes", Bytes, func(r row) int64 { return r.event.Bytes }).when(func(r row) bool { return r.event.Bytes != 0 || r.Run.Origin == "" }),
+			bytesField(func(c *trace.Collective) int64 { return c.Bytes }),
 			number("rank", Label, func(r row) int64 { return r.event.Rank }).unless(trace.Unknown),
 			number("ranks", Count, func(r row) int64 { return r.event.Ranks }).unless(0),
 			number("peer", Label, func(r row) int64 { return r.event.Peer }).unless(-1),

@@ -43,6 +43,12 @@ func gpuNumber[T any](name string, get func(*eventRow[T]) trace.GPUID) field[*ev
 	return gpuField(name, func(r *eventRow[T]) (*trace.Catalog, trace.GPUID) { return &r.Catalog, get(r) })
 }
 
+// bytesField is for a size that an imported trace has as 0 where it lacks it.
+func bytesField[T any](get func(*T) int64) field[*eventRow[T]] {
+	return number("bytes", Bytes, func(r *eventRow[T]) int64 { return get(r.event) }).
+		when(func(r *eventRow[T]) bool { return get(r.event) != 0 || r.Run.Origin == "" })
+}
+
 // spanFields are start_ns, end_ns and duration_ns.
 func spanFields[T any, P trace.Event[T]]() []field[*eventRow[T]] {
 	type row = *eventRow[T]

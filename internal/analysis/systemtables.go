@@ -47,7 +47,7 @@ func activitiesTable(kind string) func([]Input) Table {
 			},
 			spanFields[trace.Activity](),
 			[]field[row]{
-				number("bytes", Bytes, func(r row) int64 { return r.event.Bytes }),
+				bytesField(func(a *trace.Activity) int64 { return a.Bytes }),
 				optional("detail", func(r row) string { return r.event.Detail }),
 			})...)
 	}

@@ -69,9 +69,10 @@ func peakLines(memory []*analysis.Memory, columns int) []string {
 			continue
 		}
 		number := m.Source.Catalog.GPU(m.GPU).Number
-		if m.GPU == 0 {
+		switch m.GPU {
+		case 0:
 			number = host
-		} else if m.GPU == trace.Unknown {
+		case trace.Unknown:
 			number = trace.Unknown
 		}
 		if _, shared := peaks[number]; shared {
@@ -82,9 +83,10 @@ func peakLines(memory []*analysis.Memory, columns int) []string {
 	var items []string
 	for _, number := range slices.Sorted(maps.Keys(peaks)) {
 		where := fmt.Sprint("GPU ", number)
-		if number == host {
+		switch number {
+		case host:
 			where = "the host"
-		} else if number == trace.Unknown {
+		case trace.Unknown:
 			where = "a GPU"
 		}
 		items = append(items, size(peaks[number])+" on "+where)

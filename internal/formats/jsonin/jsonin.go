@@ -27,7 +27,7 @@ func Read(f *formats.File, use func(*Decoder)) error {
 	if err != nil {
 		return err
 	}
-	defer content.Close()
+	defer func() { _ = content.Close() }() // it was only read
 	if d := decode(content, use); d.err != nil {
 		return fmt.Errorf("%s, line %d: %w", f.Path, lineAt(f, d.errAt), d.err)
 	}
