@@ -59,7 +59,9 @@ func bandwidthOf(t *analysis.Timing) string {
 }
 
 func copyName(t *analysis.Timing) string {
-	if t.PageableBytes == 0 {
+	if t.Name == "unknown" {
+		return "(direction not known)"
+	} else if t.PageableBytes == 0 {
 		return t.Name
 	}
 	return fmt.Sprintf("%s (%s pageable)", t.Name, percent(analysis.Percentage(t.PageableBytes, t.Bytes)))
@@ -80,6 +82,9 @@ func totalOf(all []*analysis.Timing) (total int64) {
 func shareSection(title string, ranked []*analysis.Timing) *section {
 	total := totalOf(ranked)
 	return newSection(title, cells{"count", "total", "mean", "share"}, ranked, func(t *analysis.Timing) (string, cells) {
+		if total == 0 {
+			return timingCells(t, "-")
+		}
 		return timingCells(t, percent(analysis.Percentage(t.Total, total)))
 	})
 }
