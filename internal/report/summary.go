@@ -51,7 +51,7 @@ func headline(s *analysis.Summary) []string {
 	case len(s.Sources) > 1:
 		line = fmt.Sprintf("%d traces: %s and others", len(s.Sources), path)
 	case src.Catalog.Run.Origin != "" && end != nil && end.End <= src.Catalog.Run.Start:
-		line = fmt.Sprintf("%s: %s", path, printable(src.Catalog.Run.Origin))
+		line = fmt.Sprintf("%s: %s", path, Printable(src.Catalog.Run.Origin))
 	case src.Catalog.Run.Origin != "" && end != nil:
 		line = fmt.Sprintf("%s: %s, covering %s", path, Printable(src.Catalog.Run.Origin), duration(end.End-src.Catalog.Run.Start))
 	case end == nil:
