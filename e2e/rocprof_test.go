@@ -66,7 +66,7 @@ func TestRocprof(t *testing.T) {
 			} else {
 				expect(t, flags+": copies", sh.rocprofCalls("results.copy_stats.csv", ""), copies)
 			}
-			if strings.Contains(files, " csv") || flags == "--stats" {
+			if slices.Contains(strings.Fields(files), "csv") {
 				expect(t, flags+": rows", len(sh.rocprofRows("results.csv")), ran)
 			}
 			if strings.Contains(files, "hip_stats") {
@@ -78,6 +78,10 @@ func TestRocprof(t *testing.T) {
 			for _, file := range []string{"results.json", "results.db"} {
 				dispatches := sh.tableOf(file, "dispatches")
 				expect(t, flags+": kernels in "+file, len(dispatches), ran)
+				if strings.Contains(files, "hip_stats") {
+					launched := slices.DeleteFunc(slices.Clone(dispatches), func(d row) bool { return d.Call != "hipLaunchKernel" })
+					expect(t, flags+": kernels with their calls in "+file, len(launched), kernels)
+				}
 				expect(t, flags+": GPU", *dispatches[0].GPU, 0)
 				expect(t, flags+": ranges in "+file, dispatches[0].Ranges != "", strings.Contains(flags, "roctx"))
 			}

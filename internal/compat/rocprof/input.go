@@ -205,25 +205,26 @@ func (in *input) takeTag(t tag) error {
 }
 
 func (in *input) takeMetric(t tag) error {
-	err := t.allow("name", "range", "gpu_index", "kernel")
+	if err := t.allow("name", "range", "gpu_index", "kernel"); err != nil {
+		return err
+	}
 	for _, a := range t.attributes {
-		if err != nil {
-			break
-		} else if a.Key == "name" {
-			err = atLine(a.Number, in.addCounters(a))
-		} else {
-			a.Key = strings.TrimSuffix(a.Key, "_index")
-			err = in.take(a)
+		take := in.take
+		if a.Key = strings.TrimSuffix(a.Key, "_index"); a.Key == "name" {
+			take = in.addCounters
+		}
+		if err := take(a); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // addCounters adds to the one pass that an XML file has.
 func (in *input) addCounters(a pmcfile.Line) error {
 	counters, err := pmcfile.Counters(a.Value)
 	if len(counters) == 0 {
-		return err
+		return atLine(a.Number, err)
 	} else if in.passes == nil {
 		in.passes, in.passLines = [][]string{nil}, []int{a.Number}
 	}

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"strconv"
 	"strings"
 	"time"
@@ -56,7 +55,7 @@ func (c *command) parse(args []string, stdout io.Writer) (program []string, err 
 			_, err = io.WriteString(stdout, help)
 			return nil, err
 		case "--version":
-			_, err = fmt.Fprintf(stdout, "ROCProfiler version: 2.0 (roclens %s)\n", version())
+			_, err = fmt.Fprintln(stdout, "roclens, in place of rocprof; it takes the options of its version 1")
 			return nil, err
 		case "--merge-traces":
 			return nil, merge(args)
@@ -84,13 +83,6 @@ func (c *command) parse(args []string, stdout io.Writer) (program []string, err 
 		return nil, errors.New("--timestamp off cannot go with --stats or a trace, which need the times")
 	}
 	return args, nil
-}
-
-func version() string {
-	if info, found := debug.ReadBuildInfo(); found {
-		return info.Main.Version
-	}
-	return "unknown"
 }
 
 func (c *command) switches() map[string]func() {

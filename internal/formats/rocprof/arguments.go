@@ -46,9 +46,10 @@ func appendArguments(out, text []byte) (arguments []byte, result int64) {
 func closingBracket(text []byte) int {
 	depth := 0
 	for i, c := range text {
-		if c == '(' {
+		switch c {
+		case '(':
 			depth++
-		} else if c == ')' {
+		case ')':
 			if depth--; depth < 0 {
 				return i
 			}

@@ -2,23 +2,30 @@ package rocprof
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
-
-	"github.com/roclens/roclens/trace"
 )
 
-// flows links work to calls. The JSON has no correlation ids, only arrows between places, which come after the events.
-// Where a place fits more than one event, the work stays without a call.
+// flows links work to calls. The JSON has no correlation ids, only arrows between places, and rocprof writes
+// those after all events. Where a place fits more than one event, the work stays without a call.
 type flows struct {
-	calls        int64
-	launches     []anchor
-	work         []anchor
-	starts, ends []arrowEnd
+	calls, work side
+}
+
+// A side is the events at which arrows start, or those at which they end. They are numbered from 1.
+type side struct {
+	events  int64
+	anchors []anchor
+	loose   []arrowEnd
+	bound   []binding
 }
 
 // A place is a microsecond on a lane of the timeline.
-type place struct{ section, lane, ts int64 }
+type place struct {
+	ts            int64
+	section, lane int32
+}
 
 func (a place) compare(b place) int {
 	if a.section != b.section || a.lane != b.lane {
@@ -27,63 +34,68 @@ func (a place) compare(b place) int {
 	return cmp.Compare(a.ts, b.ts)
 }
 
-// An anchor is where an event starts and, for a call, the microsecond by which it has ended.
+// An anchor is where an event starts, and for how many microseconds from there an arrow can mean it.
 type anchor struct {
 	place
-	end, number int64
-	process     trace.ProcessID
+	event, reach uint32
 }
 
 type arrowEnd struct {
-	id int64
 	place
+	id int64
 }
 
-// addCall returns the call's correlation.
-func (f *flows) addCall(at place, process trace.ProcessID, name string, nanoseconds int64) int64 {
-	f.calls++
+type binding struct{ id, event int64 }
+
+// addCall returns the call's correlation. rocprof's arrows start in the middle of a call.
+func (f *flows) addCall(at place, name string, nanoseconds int64) int64 {
 	if strings.Contains(name, "Launch") || strings.HasPrefix(name, "hipMem") || strings.HasPrefix(name, hsaCopyCall) {
-		f.launches = append(f.launches, anchor{at, at.ts + nanoseconds/1000 + 1, f.calls, process})
+		return f.calls.add(at, uint32(min(nanoseconds/1000+1, math.MaxUint32)))
 	}
-	return f.calls
+	f.calls.events++
+	return f.calls.events
 }
 
-// addWork returns a provisional correlation.
-func (f *flows) addWork(at place, process trace.ProcessID) int64 {
-	f.work = append(f.work, anchor{place: at, number: int64(len(f.work)), process: process})
-	return int64(len(f.work) - 1)
+func (s *side) add(at place, reach uint32) int64 {
+	if s.events++; s.events <= math.MaxUint32 {
+		s.anchors = append(s.anchors, anchor{at, uint32(s.events), reach})
+	}
+	return s.events
 }
 
-// resolve returns the call's correlation for each provisional one.
-func (f *flows) resolve() func(int64) int64 {
-	calls := make([]int64, len(f.work))
-	if len(f.ends) > 0 {
-		byPlace := func(a, b anchor) int { return a.compare(b.place) }
-		slices.SortFunc(f.launches, byPlace)
-		slices.SortFunc(f.work, byPlace)
-		slices.SortFunc(f.starts, func(a, b arrowEnd) int { return cmp.Compare(a.id, b.id) })
+// addArrow binds at once an arrow that follows its event, as ours do. That leaves no doubt, and less to remember.
+func (s *side) addArrow(id int64, at place) {
+	if last := len(s.anchors) - 1; last >= 0 && s.anchors[last].place == at && int64(s.anchors[last].event) == s.events {
+		s.bound, s.anchors = append(s.bound, binding{id, s.events}), s.anchors[:last]
+	} else {
+		s.loose = append(s.loose, arrowEnd{at, id})
 	}
-	for _, to := range f.ends {
-		i, found := slices.BinarySearchFunc(f.starts, to.id, func(a arrowEnd, id int64) int { return cmp.Compare(a.id, id) })
-		if !found {
+}
+
+// bind gives each loose arrow the last event to start at or before it on its lane, if no other starts with that one.
+func (s *side) bind() []binding {
+	if len(s.loose) > 0 {
+		slices.SortFunc(s.anchors, func(a, b anchor) int { return a.compare(b.place) })
+	}
+	for _, end := range s.loose {
+		after, _ := slices.BinarySearchFunc(s.anchors, end.place, func(a anchor, at place) int { return cmp.Or(a.compare(at), -1) })
+		if after == 0 || after > 1 && s.anchors[after-2].place == s.anchors[after-1].place {
 			continue
-		}
-		from := f.starts[i]
-		if call, work := latest(f.launches, from.place), latest(f.work, to.place); call != nil && work != nil &&
-			from.ts <= call.end && work.ts == to.ts && call.process == work.process {
-			calls[work.number] = call.number
+		} else if a := s.anchors[after-1]; a.section == end.section && a.lane == end.lane && end.ts-a.ts <= int64(a.reach) {
+			s.bound = append(s.bound, binding{end.id, int64(a.event)})
 		}
 	}
-	return func(provisional int64) int64 { return calls[provisional] }
+	return s.bound
 }
 
-// latest returns the last event to start at or before a place on its lane, if no other starts with it.
-func latest(anchors []anchor, at place) *anchor {
-	after, _ := slices.BinarySearchFunc(anchors, at, func(a anchor, at place) int { return cmp.Or(a.compare(at), -1) })
-	if after == 0 || after > 1 && anchors[after-2].place == anchors[after-1].place {
-		return nil
-	} else if a := &anchors[after-1]; a.section == at.section && a.lane == at.lane {
-		return a
+// resolve returns the call's correlation for each piece of work's number.
+func (f *flows) resolve() func(int64) int64 {
+	starts, calls := f.calls.bind(), make([]int64, f.work.events+1)
+	slices.SortFunc(starts, func(a, b binding) int { return cmp.Compare(a.id, b.id) })
+	for _, end := range f.work.bind() {
+		if i, found := slices.BinarySearchFunc(starts, end.id, func(b binding, id int64) int { return cmp.Compare(b.id, id) }); found {
+			calls[end.event] = starts[i].event
+		}
 	}
-	return nil
+	return func(work int64) int64 { return calls[work] }
 }

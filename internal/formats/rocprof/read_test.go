@@ -128,7 +128,7 @@ func TestSamplesWithoutStatistics(t *testing.T) {
 		in := open(t, sample(t, name))
 		dispatches := all[trace.Dispatch](in.Reader)
 		d, k := dispatches[0], in.Kernel(dispatches[0].Kernel)
-		got := fmt.Sprintln(len(dispatches), k.Symbol[:strings.Index(k.Symbol, "(")], d.End-d.Start, d.GridX, d.WorkgroupX, k.VGPRs,
+		got := fmt.Sprintln(len(dispatches), strings.Split(k.Symbol, "(")[0], d.End-d.Start, d.GridX, d.WorkgroupX, k.VGPRs,
 			map[[2]bool]string{{true, false}: "submitted", {false, true}: "notes"}[[2]bool{d.Submit != 0, len(in.Notes) > 0}])
 		expect(t, name, got, want+"\n")
 		expect(t, "absent sizes", d.GridY+d.GridZ+d.WorkgroupY+d.WorkgroupZ, 0)
@@ -164,6 +164,7 @@ func TestRocprofV2(t *testing.T) {
 	dispatches := all[trace.Dispatch](in.Reader)
 	expect(t, "times", fmt.Sprint(dispatches[0].End, dispatches[1].End, dispatches[1].LDSBytes), "0 130 512")
 	expectError(t, file(t, "a.csv", strings.Replace(v2CSV, "130", "90", 1)), "line 2: it ends at 90, which is before")
+	expectError(t, file(t, "a.csv", v2CSV+",,,,,,2048,,,,,,,,,,Total,100,130,\n"), "line 4: it lacks a kernel's name or index")
 }
 
 func TestKernelsInTwoTablesCountOnce(t *testing.T) {

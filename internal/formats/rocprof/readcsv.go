@@ -68,7 +68,7 @@ func (im *importer) readCSV(f *formats.File) error {
 	for i, names := range fieldNames {
 		columns[i] = h.Column(names...)
 	}
-	name := h.Column("KernelName", "Kernel_Name")
+	name, index := h.Column("KernelName", "Kernel_Name"), h.Column("Index", "Dispatch_ID")
 	var r row
 	return csvin.Read(f, h, func(cells *csvin.Row) {
 		r.reset()
@@ -77,8 +77,9 @@ func (im *importer) readCSV(f *formats.File) error {
 				r.number[i] = cells.Int(column)
 			}
 		}
-		r.name = cells.String(name)
-		if err := im.add(kernTable, &r); err != nil {
+		if r.name = strings.TrimSpace(cells.String(name)); r.name == "" || index >= 0 && cells.Int(index) < 0 {
+			cells.Fail("it lacks a kernel's name or index, so it is not one of rocprof's rows; remove any that were added, such as totals")
+		} else if err := im.add(kernTable, &r); err != nil {
 			cells.Fail("%v", err)
 		}
 	})

@@ -76,7 +76,7 @@ func (im *importer) readJSON(f *formats.File) error {
 func (j *jsonReader) otherData() {
 	var s system
 	for key := range j.Object() {
-		s.take(string(key), string(j.Decoder.Text()))
+		s.take(string(key), string(j.Text()))
 	}
 	if s.simulated = s.simulated || j.system.simulated; len(j.system.gpus) > 0 {
 		s.gpus = j.system.gpus
@@ -90,7 +90,7 @@ func (j *jsonReader) event() {
 	for key := range j.Object() {
 		switch string(key) {
 		case "ph":
-			if text := j.Decoder.Text(); len(text) == 1 {
+			if text := j.Text(); len(text) == 1 {
 				j.phase = text[0]
 			}
 		case "pid":
@@ -105,12 +105,12 @@ func (j *jsonReader) event() {
 			j.args()
 		}
 	}
-	switch at := (place{j.section, j.lane, j.ts}); {
+	switch at := (place{j.ts, int32(j.section), int32(j.lane)}); {
 	case j.Failed():
 	case j.phase == 's':
-		j.flows.starts = append(j.flows.starts, arrowEnd{j.id, at})
+		j.flows.calls.addArrow(j.id, at)
 	case j.phase == 't' || j.phase == 'f':
-		j.flows.ends = append(j.flows.ends, arrowEnd{j.id, at})
+		j.flows.work.addArrow(j.id, at)
 	case j.phase == 'X':
 		j.slice(at)
 	}
@@ -136,9 +136,9 @@ func (j *jsonReader) slice(at place) {
 		table = rangeTable
 	}
 	if table == hipTable {
-		j.correlation = j.flows.addCall(at, j.process(&j.row), j.name, j.number[endNs]-j.number[beginNs])
+		j.correlation = j.flows.addCall(at, j.name, j.number[endNs]-j.number[beginNs])
 	} else if table != rangeTable {
-		j.correlation = j.flows.addWork(at, j.process(&j.row))
+		j.correlation = j.flows.work.add(at, 0)
 	}
 	if err := j.add(table, &j.row); err != nil {
 		j.Fail("%v", err)
@@ -160,9 +160,9 @@ func (j *jsonReader) args() {
 		case a.field >= 0:
 			j.number[a.field] = j.Int()
 		case a.key == "Name" || a.key == "KernelName":
-			j.name, j.hasKernelName = j.Builder.Text(j.Decoder.Text()), a.key == "KernelName"
+			j.name, j.hasKernelName = j.Builder.Text(j.Text()), a.key == "KernelName"
 		case a.key == "args":
-			j.arguments, j.hasArguments = append(j.arguments, j.Decoder.Text()...), true
+			j.arguments, j.hasArguments = append(j.arguments, j.Text()...), true
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package rocprof
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/roclens/roclens/internal/analysis"
@@ -162,6 +161,7 @@ type csvWriter struct {
 	*textFile
 	address string
 	names   quotedNames
+	digits  []digits
 }
 
 // newCSV quotes all text, as rocprof does when it goes through its database, or else only the kernels' names.
@@ -175,7 +175,7 @@ func newCSV(file *textFile, columns []column, quoteAll bool) *csvWriter {
 		header = append(header, quote(c.name))
 	}
 	file.add([]byte(strings.Join(header, ",") + "\n"))
-	return &csvWriter{textFile: file, address: quote("0x0")}
+	return &csvWriter{textFile: file, address: quote("0x0"), digits: make([]digits, len(columns))}
 }
 
 func (c *csvWriter) add(columns []column, e *event) {
@@ -183,7 +183,7 @@ func (c *csvWriter) add(columns []column, e *event) {
 	for i := range columns {
 		switch columns[i].kind {
 		case numberColumn:
-			out, numbers = appendKnown(out, numbers[0]), numbers[1:]
+			out, numbers = c.digits[i].append(out, numbers[0]), numbers[1:]
 		case nameColumn:
 			out = append(out, c.names.of(e.name, quoteCSV)...)
 		case addressColumn:
@@ -193,13 +193,4 @@ func (c *csvWriter) add(columns []column, e *event) {
 	}
 	out[len(out)-1] = '\n'
 	c.keep(out)
-}
-
-func appendKnown(out []byte, n int64) []byte {
-	if uint64(n) < 10 {
-		return append(out, '0'+byte(n))
-	} else if n == trace.Unknown {
-		return out
-	}
-	return strconv.AppendInt(out, n, 10)
 }

@@ -25,7 +25,7 @@ func quoteJSON(text string) string { return string(appendJSON(nil, text)) }
 func (w *writer) openJSON(sysInfo []byte) {
 	j := &jsonWriter{textFile: w.create(".json"), launched: map[int64]uint64{}}
 	w.json, w.closers = j, append(w.closers, func() error { j.close(sysInfo); return nil })
-	j.textFile.add([]byte(jsonOpening + "\n"))
+	j.add([]byte(jsonOpening + "\n"))
 	order := 0
 	label := func(wanted bool, section int64, name string) {
 		if wanted {
@@ -43,7 +43,8 @@ func (w *writer) openJSON(sysInfo []byte) {
 }
 
 func (j *jsonWriter) close(sysInfo []byte) {
-	out, separator := append(j.buffer, "],\n\"otherData\": {"...), "\n    "
+	j.add([]byte("],\n\"otherData\": {"))
+	out, separator := j.buffer, "\n    "
 	for key, value := range flatten(string(sysInfo)) {
 		out = appendJSON(append(appendJSON(append(out, separator...), key), ": "...), withoutBlanks(value))
 		separator = ",\n    "
@@ -75,12 +76,13 @@ func (j *jsonWriter) arrowEnd(phase byte, e *event, id int64) {
 // A jsonTable has the text that comes before each column's value, or none for a column that is left out.
 type jsonTable struct {
 	*jsonWriter
-	kinds []columnKind
-	keys  []string
+	kinds  []columnKind
+	keys   []string
+	digits []digits
 }
 
 func (j *jsonWriter) newTable(columns []column) *jsonTable {
-	t, before := &jsonTable{jsonWriter: j}, "\",\n  \"args\":{\n    "
+	t, before := &jsonTable{jsonWriter: j, digits: make([]digits, len(columns))}, "\",\n  \"args\":{\n    "
 	for _, c := range columns {
 		key := ""
 		if c.name != "Index" && c.name != "roctx-range" && !strings.HasPrefix(c.name, "__") {
@@ -104,7 +106,7 @@ func (t *jsonTable) add(e *event) {
 		switch kind := t.kinds[i]; {
 		case kind == numberColumn:
 			if key != "" {
-				out = appendKnown(out, numbers[0])
+				out = t.digits[i].append(out, numbers[0])
 			}
 			numbers = numbers[1:]
 		case key == "":
