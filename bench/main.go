@@ -19,7 +19,9 @@ func main() {
 	log.SetFlags(0)
 	stack := flag.String("stack", "*", "the ROCm version to measure")
 	runs := flag.Int("runs", 7, "how many runs to take the median of")
+	part := flag.String("part", "", "measure only recording, or only formats")
 	flag.Parse()
+	wanted := func(name string) bool { return *part == "" || *part == name }
 	if os.Getenv("ROCLENS_SIM") == "" { // all runs share one virtual GPU, so that its start-up is in none
 		self, _ := os.Executable()
 		log.Fatal(syscall.Exec(roclens, slices.Concat([]string{roclens, "sim", "--kernel-time", "0", "--", self}, os.Args[1:]), os.Environ()))
@@ -34,9 +36,14 @@ func main() {
 		r := &results{out: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
 		fmt.Fprintf(r.out, "\nROCm %s\tmeasured\ttarget\t\t\n", filepath.Base(filepath.Dir(workload)))
 		b := bench{workload: workload, dir: dir, runs: *runs}
-		b.measureEvents(r)
-		b.measureProcess(r)
-		b.measureReading(r)
+		if wanted("recording") {
+			b.measureEvents(r)
+			b.measureProcess(r)
+			b.measureReading(r)
+		}
+		if wanted("formats") && workload == workloads[len(workloads)-1] { // the stack makes no difference to these
+			b.measureFormats(r)
+		}
 		_ = r.out.Flush()
 		missed += r.missed
 	}
@@ -139,10 +146,8 @@ func (b bench) measureReading(r *results) {
 		{"report"},
 		{"report", "--table", "calls"},
 		{"report", "--table", "dispatches", "--format", "csv"},
-		{"export", "--format", "perfetto", "-o", os.DevNull},
 	} {
-		argv := slices.Concat([]string{"sh", "-c", `"$@" >/dev/null`, "sh", roclens}, command, []string{b.trace()})
-		s := repeat(min(b.runs, 3), func() sample { return timed(argv...) })
+		s := repeat(min(b.runs, 3), func() sample { return quietly(append(command, b.trace())...) })
 		fmt.Fprintf(r.out, "  %s\t%.3g s\t\t\t\n", strings.Join(command[:min(3, len(command))], " "), s["wall_ns"]/1e9)
 	}
 }

@@ -9,13 +9,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"syscall"
 
 	"github.com/roclens/roclens/internal/boottime"
 )
 
 const roclens = "build/roclens"
 
-// A sample is what one run printed, with wall_ns, exit_ns and trace_bytes added.
+// A sample is what one run printed, with wall_ns, exit_ns, peak_mb and trace_bytes added.
 type sample map[string]float64
 
 // A bench runs one stack's workload.
@@ -44,6 +45,7 @@ func timed(argv ...string) sample {
 		log.Fatalf("%v: %v\n%s", argv, err, &stderr)
 	}
 	s := sample{"wall_ns": float64(end - start)}
+	s["peak_mb"] = float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
 	for {
 		var name string
 		var value int64
@@ -54,6 +56,11 @@ func timed(argv ...string) sample {
 	}
 	s["exit_ns"] = float64(end) - s["end_ns"]
 	return s
+}
+
+// quietly times one of roclens's commands, and drops its output.
+func quietly(args ...string) sample {
+	return timed(append([]string{"sh", "-c", `exec "$@" >/dev/null`, "sh", roclens}, args...)...)
 }
 
 func (b bench) untraced(mode string, count int) sample {

@@ -1,13 +1,21 @@
 package cli
 
 import (
+	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/roclens/roclens/internal/analysis"
+	"github.com/roclens/roclens/internal/formats/build"
 	"github.com/roclens/roclens/internal/formats/chrome"
+	"github.com/roclens/roclens/internal/formats/otf2"
+	"github.com/roclens/roclens/internal/formats/parquet"
 	"github.com/roclens/roclens/internal/formats/perfetto"
 	"github.com/roclens/roclens/internal/formats/pprof"
+	"github.com/roclens/roclens/internal/formats/rocpd"
+	"github.com/roclens/roclens/internal/formats/rocprofv3"
 	"github.com/roclens/roclens/internal/outfile"
 	"github.com/roclens/roclens/trace"
 )
@@ -25,21 +33,12 @@ type exporter func(set *outfile.Set, path string, inputs []analysis.Input) error
 // The first is the default.
 var exportFormats = []exportFormat{
 	{name: "perfetto", help: "a timeline for ui.perfetto.dev, with arrows from launches to their work", passes: 2, write: toFile(perfetto.Export)},
-
-	// Chrome
 	{name: "chrome", help: "JSON as PyTorch's profiler writes it, for TraceLens and HTA; gzipped if named .gz", passes: 2, write: toChrome},
-
-	// rocprofv3
 	{name: "csv", help: "a folder of rocprofv3's CSV files for each process, with statistics", passes: 2, write: exportCSV},
 	{name: "json", help: "rocprofv3's JSON", passes: 3, write: toFile(exportJSON)},
-
-	// rocpd
 	{name: "rocpd", help: "rocprofv3's SQLite database, with its views", passes: 2, write: exportRocpd},
-
-	// OTF2 and Parquet
 	{name: "otf2", help: "an archive for Vampir: NAME.otf2 with NAME.def and NAME/, or a folder with traces.otf2", passes: 2, write: exportOTF2},
 	{name: "parquet", help: "a folder with a file for each table, for DuckDB, pandas or Spark; adds traces up", passes: 2, write: exportParquet, addsUp: true},
-
 	{name: "pprof", help: "a flame graph of GPU time by host stack or range; adds traces up", passes: 1, write: allToFile(pprof.Export), addsUp: true},
 }
 
@@ -62,4 +61,55 @@ func allToFile(write func(io.Writer, []analysis.Input) error) exporter {
 
 func toFile(write func(io.Writer, *trace.Reader) error) exporter {
 	return allToFile(func(w io.Writer, inputs []analysis.Input) error { return write(w, inputs[0].Reader) })
+}
+
+func exportJSON(w io.Writer, r *trace.Reader) error {
+	return rocprofv3.WriteJSON(w, r, rocprofv3.Options{Stats: true})
+}
+
+// exportCSV names each file after its pid, or after 0 where an import has none.
+func exportCSV(set *outfile.Set, folder string, inputs []analysis.Input) error {
+	write := func(part build.Part) error {
+		pid := part.Catalog.Process(part.Process).PID
+		return rocprofv3.WriteCSV(func(suffix string) (io.Writer, error) {
+			return set.Create(filepath.Join(folder, fmt.Sprint(pid, "_", suffix)))
+		}, part.Reader, rocprofv3.Options{Stats: true})
+	}
+	for part, err := range build.ByPID(inputs[0].Reader) {
+		if err == nil && rocprofv3.HasRecords(part.Reader) {
+			err = write(part)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if len(set.Files) == 0 { // there is still the list of agents
+		return write(build.Part{Process: 1, Reader: inputs[0].Reader})
+	}
+	return nil
+}
+
+func exportRocpd(set *outfile.Set, path string, inputs []analysis.Input) error {
+	return rocpd.Write(set, path, inputs[0].Reader, rocprofv3.Options{})
+}
+
+func exportOTF2(set *outfile.Set, path string, inputs []analysis.Input) error {
+	if filepath.Ext(path) != otf2.Extension {
+		path = filepath.Join(path, "traces"+otf2.Extension) // as Score-P names it
+	}
+	return otf2.Write(set, path, inputs[0].Reader)
+}
+
+func exportParquet(set *outfile.Set, path string, inputs []analysis.Input) error {
+	if filepath.Ext(path) != parquet.Extension {
+		return parquet.WriteAll(set, path, inputs)
+	}
+	dispatches, err := analysis.FindTable("dispatches")
+	if err != nil {
+		return err
+	}
+	return allToFile(func(w io.Writer, inputs []analysis.Input) error {
+		fmt.Fprintf(os.Stderr, "A Parquet file holds one table, so %s gets only the dispatches. Name a folder with -o to get all the tables.\n", path)
+		return parquet.Write(w, dispatches.Table(inputs))
+	})(set, path, inputs)
 }

@@ -11,15 +11,8 @@ import (
 
 // importers are tried in order, so one that takes any file of its kind comes after those that take some.
 var importers = []*build.Importer{
-	// SQLite
 	rocpd.Importer, rpd.Importer,
-
-	// rocprofv3
 	rocprofv3.JSON, rocprofv3.CSV,
-
-	// rocprof
 	rocprof.DB, rocprof.JSON, rocprof.CSV,
-
-	// Chrome's JSON, from anywhere
 	chrome.Importer,
 }

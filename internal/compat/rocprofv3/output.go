@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -114,8 +113,8 @@ func (o *output) writeProcess(set *outfile.Set, stem string, r *trace.Reader) er
 		{o.formats["otf2"], func() error { return otf2.Write(set, stem+"_results.otf2", timeline) }},
 		{o.values.On("output_config"), func() error { return toFile("config.json", o.writeConfig) }},
 		{o.summarizes(), func() error {
-			write := func(w io.Writer) error { return rocprofv3.WriteSummary(w, filepath.Base(stem), r, o.names, o.summary) }
 			name := cmp.Or(o.values.Get("summary_output_file"), "stderr")
+			write := func(w io.Writer) error { return rocprofv3.WriteSummary(w, strings.ToLower(name), r, o.names, o.summary) }
 			if stream := map[string]io.Writer{"stdout": os.Stdout, "stderr": os.Stderr}[strings.ToLower(name)]; stream != nil {
 				return write(stream)
 			}

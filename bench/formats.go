@@ -1,0 +1,45 @@
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// measureFormats exports calls, ranges and kernels, 6:3:1, and imports them again.
+func (b bench) measureFormats(r *results) {
+	const millions = 4
+	b.traced("threads", millions*1_000_000)
+	for _, f := range []struct {
+		name                    string
+		seconds, importMegabyte float64 // the targets, where there are any
+	}{{"csv", 0.25, 150}, {"json", 0.6, 150}, {"chrome", 0.6, 150}, {"perfetto", 0.3, 0}, {"rocpd", 2.5, 0}, {"otf2", 0, 0}, {"parquet", 0, 0}, {"pprof", 0, 0}} {
+		path := filepath.Join(b.dir, "exported")
+		s := repeat(min(b.runs, 3), func() sample {
+			_ = os.RemoveAll(path)
+			return quietly("export", b.trace(), "--format", f.name, "-o", path)
+		})
+		name, perMillion := "Export a million events to "+f.name, s["wall_ns"]/1e9/millions
+		if f.seconds == 0 {
+			fmt.Fprintf(r.out, "%s\t%.3g s\t\t\t\n", name, perMillion)
+		} else {
+			r.atMost(name, perMillion, f.seconds, "s", "")
+		}
+		r.atMost("  its memory", s["peak_mb"], 200, "MB", "")
+		if f.importMegabyte != 0 {
+			s = repeat(min(b.runs, 3), func() sample { return quietly("import", path, "-f", "-o", path+".rlens") })
+			r.atLeast("  import", sizeOf(path)/s["wall_ns"]*1e3, f.importMegabyte, "MB/s", fmt.Sprintf("in %.0f MB", s["peak_mb"]))
+		}
+	}
+}
+
+func sizeOf(path string) (bytes float64) {
+	_ = filepath.Walk(path, func(_ string, info fs.FileInfo, err error) error {
+		if err == nil {
+			bytes += float64(info.Size())
+		}
+		return err
+	})
+	return bytes
+}
