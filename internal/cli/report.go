@@ -19,8 +19,8 @@ func reportCommand() *cobra.Command {
 		Use:   "report TRACE...",
 		Short: "Print the summary of traces, or one table",
 		Long: `Print the summary of one or more traces, or one of their tables. A TRACE is a
-.rlens file or a folder of them. CSV and JSON have every column, with times in
-nanoseconds and names in full.`,
+.rlens file, another profiler's trace, or a folder of them. CSV and JSON have
+every column, with times in nanoseconds and names in full.`,
 		Example: "  roclens report run.rlens\n  roclens report run.rlens --table dispatches --format csv",
 		Args:    needs("a trace"),
 		RunE: func(_ *cobra.Command, args []string) error {

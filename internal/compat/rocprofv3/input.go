@@ -72,7 +72,8 @@ func (f jobsFile) at(node *yaml.Node, format string, args ...any) error {
 func addJobs(v argparse.Values, path, text string, log io.Writer) error {
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
-		return fmt.Errorf("%s: %s", path, strings.TrimPrefix(err.Error(), "yaml: "))
+		plainly := strings.NewReplacer("yaml: ", "", "any token", "anything in YAML, such as a tab or a backtick", "in this context", "here: look for a wrong indent, or a no-break space above")
+		return fmt.Errorf("%s: %s", path, plainly.Replace(err.Error()))
 	}
 	f := jobsFile{path, log}
 	jobs, err := f.jobs(&document)
