@@ -37,6 +37,14 @@ type Run struct {
 	Simulated int64  `column:"4"` // 1 if it was recorded inside the virtual GPU
 	Domains   string `column:"5"` // what was asked for, as `record --trace` spells it
 	Origin    string `column:"6"` // the format that it was imported from, if it was; its times are then on that tool's clock
+	// Ranks is 0 outside a job of many ranks, and Unknown if only the Rank is known.
+	Rank  int64  `column:"7"`
+	Ranks int64  `column:"8"`
+	Host  string `column:"9"` // the machine's name, in a job of many ranks
+	// Clock is the same for runs whose times can be compared as they are. It is 0 if that is not known.
+	Clock int64 `column:"10"`
+	// UnixError is how far StartUnix may be from the true time, as the kernel reckons. It is 0 if nothing keeps that clock right.
+	UnixError int64 `column:"11"`
 }
 
 // An Ending is how the program ended. It is the last thing in a whole trace.

@@ -70,3 +70,5 @@ build/ranges_old: build/$(roctx_old)
 build/ranges_new: build/$(roctx_new)
 build/ranges_old build/ranges_new: build/ranges_%: ranges.c $(HEADERS)
 	cc $(CFLAGS) $< -Wl,--no-as-needed,-rpath,'$$ORIGIN' build/$(roctx_$*) -o $@
+
+include $(filter-out %/programs.mk,$(wildcard e2e/programs/*.mk))

@@ -28,7 +28,8 @@ func Main() proctree.Status {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(recordCommand(&status), attachCommand(), topCommand(), dumpCommand(), reportCommand(), exportCommand(), importCommand(), doctorCommand(), simCommand(&status))
+	root.AddCommand(recordCommand(&status), attachCommand(), topCommand(), dumpCommand(), doctorCommand(), simCommand(&status))
+	root.AddCommand(reportCommand(), adviseCommand(), diffCommand(), sqlCommand(), exportCommand(), importCommand())
 	root.AddCommand(append(compatCommands(&status), rocpdCommand())...)
 	root.SetArgs(append([]string{}, commandLine()...))
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -14,7 +13,9 @@ import (
 )
 
 func reportCommand() *cobra.Command {
-	var table, format string
+	var table string
+	var format tableFormat
+	var window windowFlags
 	cmd := &cobra.Command{
 		Use:   "report TRACE...",
 		Short: "Print the summary of traces, or one table",
@@ -24,11 +25,11 @@ every column, with times in nanoseconds and names in full.`,
 		Example: "  roclens report run.rlens\n  roclens report run.rlens --table dispatches --format csv",
 		Args:    needs("a trace"),
 		RunE: func(_ *cobra.Command, args []string) error {
-			if format != "table" && format != "csv" && format != "json" {
-				return fmt.Errorf("there is no format %q; the formats are table, csv, json", format)
-			}
 			inputs, err := openTraces(args)
 			if err != nil {
+				return err
+			}
+			if err := window.apply(inputs); err != nil {
 				return err
 			}
 			if table == "" {
@@ -38,11 +39,12 @@ every column, with times in nanoseconds and names in full.`,
 		},
 	}
 	cmd.Flags().StringVar(&table, "table", "", "the `name` of a table: "+analysis.TableNames())
-	cmd.Flags().StringVar(&format, "format", "table", "table, csv or json")
+	format.add(cmd)
+	window.add(cmd)
 	return cmd
 }
 
-func printSummary(inputs []analysis.Input, format string) error {
+func printSummary(inputs []analysis.Input, format tableFormat) error {
 	needs := analysis.NeedAllEvents
 	switch format {
 	case "csv":
@@ -62,23 +64,15 @@ func printSummary(inputs []analysis.Input, format string) error {
 	return report.Summary(os.Stdout, summary, screenOf(os.Stdout))
 }
 
-func printTable(inputs []analysis.Input, name, format string) error {
+func printTable(inputs []analysis.Input, name string, format tableFormat) error {
 	definition, err := analysis.FindTable(name)
 	if err != nil {
 		return err
 	}
 	meter := showProgress(inputs, "reading", definition.Needs.Bytes(inputs))
-	table, screen := definition.Table(inputs), screenOf(os.Stdout)
-	if screen.Width > 0 { // the rows are about to go where the meter is
+	table := definition.Table(inputs)
+	if screenOf(os.Stdout).Width > 0 { // the rows are about to go where the meter is
 		meter.Stop()
-	}
-	write := map[string]func(io.Writer, analysis.Table) error{
-		"csv":   report.CSV,
-		"json":  report.JSON,
-		"table": func(w io.Writer, t analysis.Table) error { return report.Terminal(w, t, screen) },
-	}[format]
-	if format == "table" && analysis.Simulated(inputs) {
-		fmt.Println(report.SimulatedNotice)
 	}
 	empty, rows := true, table.Rows
 	table.Rows = func(yield func([]analysis.Cell) bool) {
@@ -87,7 +81,7 @@ func printTable(inputs []analysis.Input, name, format string) error {
 			return yield(row)
 		})
 	}
-	err = write(os.Stdout, table)
+	err = format.print(table, analysis.Simulated(inputs))
 	meter.Stop()
 	if why := definition.WhyEmpty(inputs); empty && why != "" {
 		fmt.Fprintln(os.Stderr, why)

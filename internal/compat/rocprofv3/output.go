@@ -114,7 +114,9 @@ func (o *output) writeProcess(set *outfile.Set, stem string, r *trace.Reader) er
 		{o.values.On("output_config"), func() error { return toFile("config.json", o.writeConfig) }},
 		{o.summarizes(), func() error {
 			name := cmp.Or(o.values.Get("summary_output_file"), "stderr")
-			write := func(w io.Writer) error { return rocprofv3.WriteSummary(w, strings.ToLower(name), r, o.names, o.summary) }
+			write := func(w io.Writer) error {
+				return rocprofv3.WriteSummary(w, strings.ToLower(name), r, o.names, o.summary)
+			}
 			if stream := map[string]io.Writer{"stdout": os.Stdout, "stderr": os.Stderr}[strings.ToLower(name)]; stream != nil {
 				return write(stream)
 			}

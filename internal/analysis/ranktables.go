@@ -1,0 +1,4 @@
+package analysis
+
+// rankTables compare the ranks of a job.
+var rankTables []Definition

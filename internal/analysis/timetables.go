@@ -1,0 +1,4 @@
+package analysis
+
+// timeTables say where the time went.
+var timeTables []Definition

@@ -1,0 +1,7 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func diffCommand() *cobra.Command {
+	return &cobra.Command{Use: "diff", Short: "Say what changed between two runs", Hidden: true}
+}
