@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/roclens/roclens/internal/analysis"
+	"github.com/roclens/roclens/internal/units"
 	"github.com/roclens/roclens/trace"
 )
 
@@ -24,7 +25,7 @@ func pauseLines(p analysis.Paused) []string {
 	if p.Partly {
 		where = " in some or all processes"
 	}
-	return []string{fmt.Sprintf("Recording was off for %s%s (%s).", duration(p.Time), where, counted(p.Count, "pause", "pauses"))}
+	return []string{fmt.Sprintf("Recording was off for %s%s (%s).", units.Duration(p.Time), where, units.Counted(p.Count, "pause", "pauses"))}
 }
 
 // sensorLines tell of one GPU, since a mean with those that the program left alone would say little.
@@ -52,9 +53,9 @@ func readings(sensors []*analysis.Sensor, g analysis.GPUTime) []string {
 			continue
 		}
 		if i := slices.IndexFunc(knownMetrics, func(m [2]string) bool { return m[0] == s.Metric }); i >= 0 {
-			all[i] = knownMetrics[i][1] + measured(s.Metric, s.Mean())
+			all[i] = knownMetrics[i][1] + units.Measured(s.Metric, s.Mean())
 		} else {
-			all = append(all, Printable(s.Metric)+" "+measured(s.Metric, s.Mean()))
+			all = append(all, Printable(s.Metric)+" "+units.Measured(s.Metric, s.Mean()))
 		}
 	}
 	return slices.DeleteFunc(all, func(reading string) bool { return reading == "" })
@@ -89,7 +90,7 @@ func peakLines(memory []*analysis.Memory, columns int) []string {
 		case trace.Unknown:
 			where = "a GPU"
 		}
-		items = append(items, size(peaks[number])+" on "+where)
+		items = append(items, units.Size(peaks[number])+" on "+where)
 	}
 	if len(items) == 0 {
 		return nil
@@ -110,7 +111,7 @@ func heldLines(memory []*analysis.Memory) (lines []string) {
 			}
 		}
 		if allocations > 0 {
-			lines = append(lines, fmt.Sprintf("%s by the program: %s in %s", kind.title, size(bytes), counted(allocations, "allocation", "allocations")))
+			lines = append(lines, fmt.Sprintf("%s by the program: %s in %s", kind.title, units.Size(bytes), units.Counted(allocations, "allocation", "allocations")))
 		}
 	}
 	return lines
@@ -120,12 +121,12 @@ func graphLines(g analysis.GraphTotals, columns int) []string {
 	if g.Kernels+g.Copies == 0 {
 		return nil
 	}
-	items := []string{counted(g.Graphs, "graph", "graphs"), counted(g.Launches, "launch", "launches"), counted(g.Kernels, "kernel", "kernels")}
+	items := []string{units.Counted(g.Graphs, "graph", "graphs"), units.Counted(g.Launches, "launch", "launches"), units.Counted(g.Kernels, "kernel", "kernels")}
 	if g.AtLeast {
 		items[0] = "at least " + items[0]
 	}
 	if g.Copies > 0 {
-		items = append(items, counted(g.Copies, "copy", "copies"))
+		items = append(items, units.Counted(g.Copies, "copy", "copies"))
 	}
 	return wrapList("Graphs:", items, columns)
 }
@@ -134,6 +135,6 @@ func syncLines(syncs map[trace.SyncKind]int64, columns int) []string {
 	if len(syncs) == 0 {
 		return nil
 	}
-	return wrapList("Events:", []string{counted(syncs[trace.EventRecord], "record", "records"),
-		counted(syncs[trace.StreamWait], "stream wait", "stream waits"), counted(syncs[trace.HostWait], "host wait", "host waits")}, columns)
+	return wrapList("Events:", []string{units.Counted(syncs[trace.EventRecord], "record", "records"),
+		units.Counted(syncs[trace.StreamWait], "stream wait", "stream waits"), units.Counted(syncs[trace.HostWait], "host wait", "host waits")}, columns)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/roclens/roclens/internal/analysis"
 	"github.com/roclens/roclens/internal/symbol"
+	"github.com/roclens/roclens/internal/units"
 	"github.com/roclens/roclens/trace"
 )
 
@@ -24,7 +25,7 @@ func endingLines(src *analysis.Source, columns int) (lines []string) {
 		if d.Stream != trace.NoStream {
 			where = fmt.Sprintf(" on GPU %d, stream %d", src.Catalog.GPU(d.GPU).Number, d.Stream)
 		}
-		where += ", launched " + duration(src.Ending.End-d.Submit) + " before"
+		where += ", launched " + units.Duration(src.Ending.End-d.Submit) + " before"
 		lines = append(lines, "  "+symbol.Shorten(Printable(analysis.KernelName(src.Catalog.Kernel(d.Kernel))), columns-2-width(where))+where)
 	}
 
@@ -41,7 +42,7 @@ func endingLines(src *analysis.Source, columns int) (lines []string) {
 
 func heading(title string, shown int, all int64, table string) string {
 	if int64(shown) < all {
-		title += fmt.Sprintf(" (%d of %s; see --table %s)", shown, count(all), table)
+		title += fmt.Sprintf(" (%d of %s; see --table %s)", shown, units.Count(all), table)
 	}
 	return title
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mattn/go-runewidth"
+	"github.com/roclens/roclens/internal/units"
 )
 
 // A section is the top of one ranking. All sections of a screen share their columns.
@@ -73,7 +74,7 @@ func sectionLines(sections []*section, columns, room, spacedFrom int) (lines []s
 func (sec *section) table() [][]string {
 	title := sec.title
 	if sec.shown < sec.rows {
-		title += fmt.Sprintf(" (top %d of %s)", sec.shown, count(int64(sec.rows)))
+		title += fmt.Sprintf(" (top %d of %s)", sec.shown, units.Count(int64(sec.rows)))
 	}
 	rows := [][]string{append([]string{title}, sec.headings[:]...)}
 	for i := range sec.shown {

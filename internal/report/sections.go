@@ -8,6 +8,7 @@ import (
 
 	"github.com/roclens/roclens/internal/analysis"
 	"github.com/roclens/roclens/internal/symbol"
+	"github.com/roclens/roclens/internal/units"
 	"github.com/roclens/roclens/trace"
 )
 
@@ -17,7 +18,7 @@ func sectionsOf(s *analysis.Summary) []*section {
 		[]*section{
 			forKernels(shareSection("Kernels", s.Kernels.Ranked())),
 			newSection("Copies", cells{"count", "total", "bytes", "bandwidth"}, s.Copies.Ranked(), func(t *analysis.Timing) (string, cells) {
-				return copyName(t), cells{count(t.Count), timeOf(t, t.Total), sizeIfKnown(t.Bytes), bandwidthOf(t)}
+				return copyName(t), cells{units.Count(t.Count), timeOf(t, t.Total), sizeIfKnown(t.Bytes), bandwidthOf(t)}
 			}),
 		},
 		callSections(s.Calls.Ranked()),
@@ -39,7 +40,7 @@ func timeOf(t *analysis.Timing, ns int64) string {
 	if t.Max == 0 { // an instant, or something that never ended
 		return "-"
 	}
-	return duration(ns)
+	return units.Duration(ns)
 }
 
 func meanOf(t *analysis.Timing) string { return timeOf(t, int64(t.Mean()+0.5)) }
@@ -48,14 +49,14 @@ func sizeIfKnown(bytes int64) string {
 	if bytes == 0 {
 		return "-"
 	}
-	return size(bytes)
+	return units.Size(bytes)
 }
 
 func bandwidthOf(t *analysis.Timing) string {
 	if t.Total <= 0 || t.Bytes == 0 {
 		return "-"
 	}
-	return rate(t.BytesPerSecond())
+	return units.Rate(t.BytesPerSecond())
 }
 
 func copyName(t *analysis.Timing) string {
@@ -64,11 +65,11 @@ func copyName(t *analysis.Timing) string {
 	} else if t.PageableBytes == 0 {
 		return t.Name
 	}
-	return fmt.Sprintf("%s (%s pageable)", t.Name, percent(analysis.Percentage(t.PageableBytes, t.Bytes)))
+	return fmt.Sprintf("%s (%s pageable)", t.Name, units.Percent(analysis.Percentage(t.PageableBytes, t.Bytes)))
 }
 
 func timingCells(t *analysis.Timing, last string) (string, cells) {
-	return t.Name, cells{count(t.Count), timeOf(t, t.Total), meanOf(t), last}
+	return t.Name, cells{units.Count(t.Count), timeOf(t, t.Total), meanOf(t), last}
 }
 
 func totalOf(all []*analysis.Timing) (total int64) {
@@ -85,7 +86,7 @@ func shareSection(title string, ranked []*analysis.Timing) *section {
 		if total == 0 {
 			return timingCells(t, "-")
 		}
-		return timingCells(t, percent(analysis.Percentage(t.Total, total)))
+		return timingCells(t, units.Percent(analysis.Percentage(t.Total, total)))
 	})
 }
 
@@ -94,7 +95,7 @@ func bytesSection(title string, ranked []*analysis.Timing) *section {
 		if t.Bytes == 0 {
 			return timingCells(t, "-")
 		}
-		return timingCells(t, size(t.Bytes))
+		return timingCells(t, units.Size(t.Bytes))
 	})
 }
 
@@ -139,12 +140,12 @@ func rangeSections(ranked []analysis.RangeTiming) (sections []*section) {
 		}
 		sec := newSection(title, cells{"count", "total", "mean", "GPU time"}, ranges[title], func(r analysis.RangeTiming) (string, cells) {
 			if r.Mark {
-				return r.Name + " (mark)", cells{count(r.Count), "-", "-", "-"}
+				return r.Name + " (mark)", cells{units.Count(r.Count), "-", "-", "-"}
 			}
 			if r.Owned.Time == 0 {
 				return timingCells(r.Timing, "-")
 			}
-			return timingCells(r.Timing, duration(r.Owned.Time))
+			return timingCells(r.Timing, units.Duration(r.Owned.Time))
 		})
 		sec.optional = title == "Modules" // the top is the whole model, so a row or two say nothing
 		sections = append(sections, sec)

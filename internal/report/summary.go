@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/roclens/roclens/internal/analysis"
+	"github.com/roclens/roclens/internal/units"
 	"github.com/roclens/roclens/trace"
 )
 
@@ -53,15 +54,15 @@ func headline(s *analysis.Summary) []string {
 	case src.Catalog.Run.Origin != "" && end != nil && end.End <= src.Catalog.Run.Start:
 		line = fmt.Sprintf("%s: %s", path, Printable(src.Catalog.Run.Origin))
 	case src.Catalog.Run.Origin != "" && end != nil:
-		line = fmt.Sprintf("%s: %s, covering %s", path, Printable(src.Catalog.Run.Origin), duration(end.End-src.Catalog.Run.Start))
+		line = fmt.Sprintf("%s: %s, covering %s", path, Printable(src.Catalog.Run.Origin), units.Duration(end.End-src.Catalog.Run.Start))
 	case end == nil:
 		line = fmt.Sprintf("%s: %s, up to where the trace ends", path, program)
 	case src.Running():
-		line = fmt.Sprintf("%s: %s was recorded for %s and runs on", path, program, duration(end.End-src.Catalog.Run.Start))
+		line = fmt.Sprintf("%s: %s was recorded for %s and runs on", path, program, units.Duration(end.End-src.Catalog.Run.Start))
 	case end.Signal != 0:
-		line = fmt.Sprintf("%s: %s was ended by %s after %s", path, program, unix.SignalName(syscall.Signal(end.Signal)), duration(end.End-src.Catalog.Run.Start))
+		line = fmt.Sprintf("%s: %s was ended by %s after %s", path, program, unix.SignalName(syscall.Signal(end.Signal)), units.Duration(end.End-src.Catalog.Run.Start))
 	default:
-		line = fmt.Sprintf("%s: %s exited with %d after %s", path, program, end.ExitCode, duration(end.End-src.Catalog.Run.Start))
+		line = fmt.Sprintf("%s: %s exited with %d after %s", path, program, end.ExitCode, units.Duration(end.End-src.Catalog.Run.Start))
 	}
 	if s.Simulated() {
 		return []string{line, SimulatedNotice}
@@ -86,7 +87,7 @@ func gpuLines(gpus []analysis.GPUTime) (lines []string) {
 	if len(gpus) <= 2 {
 		for _, g := range gpus {
 			lines = append(lines, fmt.Sprintf("%s was busy for %s of %s (%s).", gpuName(g.GPU),
-				duration(g.Busy), duration(g.Busy+g.Idle), percent(g.BusyPercent())))
+				units.Duration(g.Busy), units.Duration(g.Busy+g.Idle), units.Percent(g.BusyPercent())))
 		}
 		return lines
 	}
@@ -103,7 +104,7 @@ func gpuLines(gpus []analysis.GPUTime) (lines []string) {
 		subject = "GPUs"
 	}
 	return []string{fmt.Sprintf("%s were busy for between %s (%s) and %s (%s) of their time.", subject,
-		percent(least.BusyPercent()), analysis.GPUName(least.Source.Catalog, least.ID), percent(most.BusyPercent()), analysis.GPUName(most.Source.Catalog, most.ID))}
+		units.Percent(least.BusyPercent()), analysis.GPUName(least.Source.Catalog, least.ID), units.Percent(most.BusyPercent()), analysis.GPUName(most.Source.Catalog, most.ID))}
 }
 
 // warnings has a line for failed calls and one for each note and loss, however many there are.
@@ -118,7 +119,7 @@ func warnings(s *analysis.Summary, columns int) (lines []string) {
 			}
 		}
 		lines = append(lines, cut(fmt.Sprintf("Failed %s: %s, most often %s with %s",
-			calls, count(total), Printable(failures[0].Call), Printable(failures[0].Error)), columns))
+			calls, units.Count(total), Printable(failures[0].Call), Printable(failures[0].Error)), columns))
 	}
 	for _, src := range s.Sources {
 		for _, note := range src.Catalog.Notes {
@@ -141,5 +142,5 @@ func NoteLine(n trace.Note) string { return Printable(n.Text) }
 
 // LossLine tells people of a loss.
 func LossLine(l trace.Loss) string {
-	return fmt.Sprintf("Missing (%s): %s", count(l.Count), Printable(l.Cause))
+	return fmt.Sprintf("Missing (%s): %s", units.Count(l.Count), Printable(l.Cause))
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/roclens/roclens/internal/analysis"
 	"github.com/roclens/roclens/internal/symbol"
+	"github.com/roclens/roclens/internal/units"
 )
 
 // SimulatedNotice goes with every output of a run on the virtual GPU.
@@ -61,25 +62,25 @@ func humanCell(unit analysis.Unit, cell analysis.Cell) string {
 	case unit == analysis.Text, unit == analysis.Symbol:
 		return Printable(cell.Text)
 	case unit == analysis.Count:
-		return count(cell.Number)
+		return units.Count(cell.Number)
 	case unit == analysis.Duration:
-		return duration(cell.Number)
+		return units.Duration(cell.Number)
 	case unit == analysis.Time:
 		return fmt.Sprintf("%d.%09d", cell.Number/1e9, cell.Number%1e9)
 	case unit == analysis.Bytes:
-		return size(cell.Number)
+		return units.Size(cell.Number)
 	case unit == analysis.Rate:
-		return rate(cell.Number)
+		return units.Rate(cell.Number)
 	case unit == analysis.Address:
 		return fmt.Sprintf("%#x", uint64(cell.Number))
 	case unit == analysis.Measure:
-		return measured(cell.Text, cell.Number)
+		return units.Measured(cell.Text, cell.Number)
 	case unit == analysis.Flag && cell.Number == 0:
 		return "no"
 	case unit == analysis.Flag:
 		return "yes"
 	case unit == analysis.Percent:
-		return percent(float64(cell.Number) / 100)
+		return units.Percent(float64(cell.Number) / 100)
 	}
 	return strconv.FormatInt(cell.Number, 10)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/roclens/roclens/internal/analysis"
+	"github.com/roclens/roclens/internal/units"
 	"github.com/roclens/roclens/trace"
 )
 
@@ -21,7 +22,7 @@ func Top(w io.Writer, s *analysis.Summary, screen Screen) error {
 	interval := trace.Window{From: src.Catalog.Run.Start, To: src.Ending.End}
 	columns, room := cmp.Or(screen.Width, 80), max(cmp.Or(screen.Height, 24)-1, 1)
 
-	lines := []string{fmt.Sprintf("%s: the last %s", Printable(src.Catalog.Run.Program), duration(interval.To-interval.From))}
+	lines := []string{fmt.Sprintf("%s: the last %s", Printable(src.Catalog.Run.Program), units.Duration(interval.To-interval.From))}
 	if s.Simulated() {
 		lines = append(lines, SimulatedNotice)
 	}
@@ -48,7 +49,7 @@ func Top(w io.Writer, s *analysis.Summary, screen Screen) error {
 func topGPULines(s *analysis.Summary, interval trace.Window, columns int, wrap bool) (lines []string) {
 	memory, sensors := s.Memory(), s.Sensors()
 	for _, g := range s.GPUs() {
-		items := []string{fmt.Sprintf("%6s busy", percent(g.BusyPercentOf(interval)))}
+		items := []string{fmt.Sprintf("%6s busy", units.Percent(g.BusyPercentOf(interval)))}
 		var inUse int64
 		for _, m := range memory {
 			if m.GPU == g.ID {
@@ -56,7 +57,7 @@ func topGPULines(s *analysis.Summary, interval trace.Window, columns int, wrap b
 			}
 		}
 		if len(memory) > 0 {
-			items = append(items, size(inUse)+" in use")
+			items = append(items, units.Size(inUse)+" in use")
 		}
 		start, items := fmt.Sprintf("GPU %d (%s):", g.Number, Printable(g.Architecture)), append(items, readings(sensors, g)...)
 		if wrap {
@@ -72,7 +73,7 @@ func topSections(s *analysis.Summary, ns int64) []*section {
 	of := func(title string, ranked []*analysis.Timing, last string, lastCell func(*analysis.Timing) string) *section {
 		share := analysis.Share(ranked)
 		return newSection(title, cells{"per second", "mean", "share", last}, ranked, func(t *analysis.Timing) (string, cells) {
-			return copyName(t), cells{frequency(t.Finished(), ns), meanOf(t), percent(share(t)), lastCell(t)}
+			return copyName(t), cells{frequency(t.Finished(), ns), meanOf(t), units.Percent(share(t)), lastCell(t)}
 		})
 	}
 	return withRows([]*section{
@@ -84,7 +85,7 @@ func topSections(s *analysis.Summary, ns int64) []*section {
 func frequency(events, ns int64) string {
 	perSecond := 1e9 * float64(events) / float64(max(ns, 1))
 	if perSecond < 100 {
-		return significant(perSecond)
+		return units.Significant(perSecond)
 	}
-	return count(int64(perSecond + 0.5))
+	return units.Count(int64(perSecond + 0.5))
 }

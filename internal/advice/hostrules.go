@@ -1,0 +1,4 @@
+package advice
+
+// hostRules are about how the host drives the GPU.
+var hostRules = []Rule{}

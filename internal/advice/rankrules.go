@@ -1,0 +1,4 @@
+package advice
+
+// rankRules compare the ranks of a job.
+var rankRules = []Rule{}

@@ -1,0 +1,78 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/roclens/roclens/internal/advice"
+	"github.com/roclens/roclens/internal/units"
+)
+
+// Advice writes a paragraph for each finding.
+func Advice(w io.Writer, a *advice.Advice, screen Screen) error {
+	columns := 80
+	if screen.Width > 0 {
+		columns = min(max(screen.Width, 40), 100)
+	}
+	var lines []string
+	if a.Simulated {
+		lines = append(lines, SimulatedNotice)
+	}
+	lines = append(lines, wrap("", "", verdict(a), columns)...)
+	for i := range a.Findings {
+		f := &a.Findings[i]
+		number := fmt.Sprint(i+1, ". ")
+		indent, heading := strings.Repeat(" ", len(number)), f.Title
+		if f.Certainty != advice.Warning {
+			heading += fmt.Sprintf(": %s (%s)", gain(f), units.Percent(a.Share(f)))
+		}
+		lines = append(append(lines, ""), wrap(number, indent, heading+" ["+f.Rule+"]", columns)...)
+		lines = append(lines, wrap(indent, indent, f.Evidence, columns)...)
+		if where := a.Where(f); where != "" {
+			lines = append(lines, wrap(indent+"Where: ", indent, where+".", columns)...)
+		}
+		lines = append(lines, wrap(indent+"Try: ", indent, f.Try, columns)...)
+	}
+	if len(a.Unrecorded) > 0 {
+		lines = append(append(lines, ""), wrap("", "", fmt.Sprintf("Not recorded, and so not checked: %s. `roclens record --trace` takes these names.",
+			units.List(a.Unrecorded)), columns)...)
+	}
+	return writeLines(w, lines)
+}
+
+func verdict(a *advice.Advice) string {
+	const active = "from the first GPU work to the last"
+	switch {
+	case len(a.Findings) == 0 && a.Active == 0:
+		return "No findings: there is no timed GPU work to judge."
+	case len(a.Findings) == 0:
+		return fmt.Sprintf("No findings in the %s %s.", units.Duration(a.Active), active)
+	case len(a.Findings) == 1:
+		return fmt.Sprintf("1 finding in the %s %s.", units.Duration(a.Active), active)
+	}
+	return fmt.Sprintf("%d findings in the %s %s. Their gains may overlap.", len(a.Findings), units.Duration(a.Active), active)
+}
+
+func gain(f *advice.Finding) string {
+	if f.Certainty == advice.UpperBound {
+		return "up to " + units.Duration(f.Gain)
+	}
+	return "about " + units.Duration(f.Gain)
+}
+
+// wrap breaks a text between words.
+func wrap(first, indent, text string, columns int) []string {
+	lines := []string{first}
+	for i, word := range strings.Fields(Printable(text)) {
+		switch last := &lines[len(lines)-1]; {
+		case i == 0:
+			*last += word
+		case width(*last)+1+width(word) <= columns:
+			*last += " " + word
+		default:
+			lines = append(lines, indent+word)
+		}
+	}
+	return lines
+}
