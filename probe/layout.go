@@ -133,10 +133,11 @@ const (
 )
 
 type Settings struct {
-	Wanted       uint32
-	StartsPaused uint32
-	DriverEvents uint64
-	ChosenRanges [4096]uint8
+	Wanted        uint32
+	StartsPaused  uint32
+	DriverEvents  uint64
+	ChosenRanges  [4096]uint8
+	RankVariables [512]uint8
 }
 
 type Session struct {

@@ -61,6 +61,9 @@ type Process struct {
 	ParentPID int64  `column:"2"`
 	Name      string `column:"3"`
 	Simulated int64  `column:"4"` // 1 if it ran on the virtual GPU
+	// Ranks is 0 unless a launcher made it one of many ranks. The children of a rank have its number too.
+	Rank  int64 `column:"5"`
+	Ranks int64 `column:"6"`
 }
 
 // A Thread is a host thread.

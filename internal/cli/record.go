@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/roclens/roclens/internal/analysis"
+	"github.com/roclens/roclens/internal/launcher"
 	"github.com/roclens/roclens/internal/outfile"
 	"github.com/roclens/roclens/internal/proctree"
 	"github.com/roclens/roclens/internal/record"
@@ -38,11 +38,13 @@ exits as the program did.`,
 		Example: `  roclens record -o run.rlens -- ./app --size 4096
   roclens record --trace default,allocations,rccl --stacks -- ./app
   roclens record --delay 30s --duration 2s --kernel gemm -- ./app
-  roclens record --dormant -- ./server`,
+  roclens record --dormant -- ./server
+  mpirun -n 8 roclens record -o run -- ./app`,
 	}
 	f := cmd.Flags()
 	f.SortFlags, flags.given = false, f.Changed
 	flags.add(cmd, "PROGRAM")
+	f.Lookup("output").Usage += "; under mpirun, srun or torchrun, a folder with a file for each rank"
 	f.Var(&flags.Domains, "trace", "what to record, out of "+record.DomainNames())
 	f.BoolVar(&flags.arguments, "arguments", false, "also record calls' arguments and results")
 	f.BoolVar(&flags.stacks, "stacks", false, "also record the host call stack of each launch")
@@ -93,6 +95,7 @@ func (flags *recordFlags) check() error {
 func (flags *recordFlags) options(program proctree.Program) record.Options {
 	o := flags.Options
 	o.Program, o.Domains, o.LastBytes = program, cmp.Or(o.Domains, record.DefaultDomains), flags.lastMiB<<20
+	o.Rank = launcher.Find(os.Getenv)
 	if flags.arguments {
 		o.Domains |= record.Arguments
 	}
@@ -111,7 +114,7 @@ func (flags *recordFlags) record(program proctree.Program) (status proctree.Stat
 	}
 	options := flags.options(program)
 	if !options.Dormant {
-		if options.File, err = flags.create(filepath.Base(program.Path), program.Path); err != nil {
+		if options.File, err = flags.createForRank(options.Rank, program.Path); err != nil {
 			return 0, err
 		}
 		defer options.File.Discard()
@@ -120,10 +123,11 @@ func (flags *recordFlags) record(program proctree.Program) (status proctree.Stat
 	if result == nil {
 		return 0, err
 	}
+	if result.Summary == nil && !options.Dormant {
+		result.Summary = readBack(options.File)
+	}
 	if result.Summary != nil {
-		_ = report.Summary(os.Stderr, result.Summary, screenOf(os.Stderr)) // standard error may be closed
-	} else if !options.Dormant {
-		summarizeWritten(options.File)
+		summarizeRank(os.Stderr, result.Summary, options.Rank, options.File)
 	}
 	return result.Status, err
 }
@@ -164,9 +168,17 @@ func (flags *outputFlags) create(stem string, inputs ...string) (*outfile.File, 
 	return outfile.CreateNumbered(stem, ".rlens")
 }
 
-// summarizeWritten prints the summary of a trace that was just written, if it is a file that can be read back.
+// readBack returns the summary of a trace that was just written, or nil if it is not a file that can be read back.
+func readBack(file *outfile.File) *analysis.Summary {
+	inputs, err := openTraces([]string{file.Path})
+	if err != nil {
+		return nil
+	}
+	return analysis.Summarize(inputs, analysis.NeedAllEvents)
+}
+
 func summarizeWritten(file *outfile.File) {
-	if inputs, err := openTraces([]string{file.Path}); err == nil {
-		_ = report.Summary(os.Stderr, analysis.Summarize(inputs, analysis.NeedAllEvents), screenOf(os.Stderr))
+	if summary := readBack(file); summary != nil {
+		_ = report.Summary(os.Stderr, summary, screenOf(os.Stderr))
 	}
 }

@@ -9,15 +9,10 @@ import (
 	"time"
 
 	"github.com/roclens/roclens/internal/boottime"
+	"github.com/roclens/roclens/internal/launcher"
 )
 
-// A Rank is a process's place in an MPI job. Its Size is 0 outside one.
-type Rank struct {
-	Number, Size int
-	variable     string
-}
-
-// The first pair that is complete counts.
+// The first pair that is complete counts, as in AMD's tools: launcher.Find would give their files other names.
 var rankVariables = [][2]string{
 	{"PBS_NODENUM", "PBS_O_TASKNUM"}, {"SLURM_PROCID", "SLURM_NTASKS"}, {"PMI_RANK", "PMI_SIZE"},
 	{"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"}, {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
@@ -26,23 +21,13 @@ var rankVariables = [][2]string{
 }
 
 // FindRank reads the launchers' variables.
-func FindRank() Rank {
+func FindRank() launcher.Rank {
 	for _, pair := range rankVariables {
-		if rank := RankFrom(pair[0], pair[1]); rank.Size > 0 {
+		if rank := launcher.From(os.Getenv, pair[0], pair[1]); rank.Size > 0 {
 			return rank
 		}
 	}
-	return Rank{}
-}
-
-// RankFrom reads two variables.
-func RankFrom(rankVariable, sizeVariable string) Rank {
-	number, numberErr := strconv.Atoi(os.Getenv(rankVariable))
-	size, sizeErr := strconv.Atoi(os.Getenv(sizeVariable))
-	if numberErr != nil || sizeErr != nil || number < 0 {
-		return Rank{}
-	}
-	return Rank{number, size, rankVariable}
+	return launcher.Rank{}
 }
 
 // LaunchAge is how long ago the launcher of this process's fellow ranks started, or 0 if it has none.
@@ -60,7 +45,7 @@ func LaunchAge() time.Duration {
 			break
 		}
 		environment, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
-		if !bytes.Contains(append([]byte{0}, environment...), []byte("\x00"+rank.variable+"=")) {
+		if !bytes.Contains(append([]byte{0}, environment...), []byte("\x00"+rank.Variable+"=")) {
 			started, _ := strconv.ParseInt(fields[startField], 10, 64)
 			return min(time.Duration(boottime.Now())-time.Duration(started)*tick, maxLaunchAge)
 		}

@@ -13,15 +13,21 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-var errIsInput = errors.New("it is this command's input")
+var (
+	errIsInput  = errors.New("it is this command's input")
+	errIsFolder = errors.New("it is a folder")
+)
 
 // A File is an output that has no name until Keep, so that a command that
 // fails or is killed leaves nothing half made. Call Discard when done with it.
 type File struct {
 	*os.File
 	Path string // as the user knows it
+	// Folder is that of the whole run, if this is a Share of it.
+	Folder string
 
-	replaces string // the file that Keep puts this one in place of
+	stale    []string // the other files that Keep removes
+	replaces string   // the file that Keep puts this one in place of
 	nextName func() string
 	// Where Keep finds it, and whether that is a name that must be removed.
 	source      string
@@ -45,7 +51,7 @@ func (f *File) prepare(overwrite bool, inputs []string) (err error) {
 	case statErr != nil:
 		err = statErr
 	case existing.IsDir():
-		err = errors.New("it is a folder")
+		err = errIsFolder
 	case !existing.Mode().IsRegular():
 		f.File, err = os.OpenFile(path, os.O_WRONLY, 0)
 	case slices.ContainsFunc(inputs, func(input string) bool { return isFile(input, existing) }):
@@ -65,9 +71,16 @@ func CreateNumbered(stem, extension string) (*File, error) {
 	number := 1
 	f := &File{Path: stem + extension, nextName: func() string {
 		number++
-		return fmt.Sprintf("%s.%d%s", stem, number, extension)
+		return numbered(stem, number, extension)
 	}}
 	return f, f.Explain(f.open(filepath.Dir(stem)))
+}
+
+func numbered(stem string, number int, extension string) string {
+	if number == 1 {
+		return stem + extension
+	}
+	return fmt.Sprintf("%s.%d%s", stem, number, extension)
 }
 
 func isFile(path string, file fs.FileInfo) bool {
@@ -107,7 +120,7 @@ func (f *File) Explain(err error) error {
 }
 
 // Replaces reports whether Keep will destroy another file.
-func (f *File) Replaces() bool { return f.replaces != "" }
+func (f *File) Replaces() bool { return f.replaces != "" || len(f.stale) > 0 }
 
 // Keep gives the open file its name.
 func (f *File) Keep() error {
@@ -115,7 +128,7 @@ func (f *File) Keep() error {
 		return nil
 	}
 	var err error
-	if f.Replaces() {
+	if f.replaces != "" {
 		hidden := hiddenName(filepath.Dir(f.replaces))
 		if err = f.name(hidden); err == nil {
 			err = os.Rename(hidden, f.replaces)
@@ -125,10 +138,11 @@ func (f *File) Keep() error {
 			f.Path = f.nextName()
 		}
 	}
-	if err == nil {
-		f.source, f.isTemporary = "", false
+	if err != nil {
+		return f.Explain(err)
 	}
-	return f.Explain(err)
+	f.source, f.isTemporary = "", false
+	return f.removeStale()
 }
 
 // name fails if the path exists, even if another process has only just made it.

@@ -89,13 +89,17 @@ func (c *collector) dump(file seekFile) error {
 const maxCrashTraces = 16
 
 // saveCrash writes a trace beside the main one when a process has died and the others run on.
-func (c *collector) saveCrash(mainPath string, log io.Writer) {
+func (c *collector) saveCrash(main *outfile.File, log io.Writer) {
 	l := c.last
 	pid := l.crashed[0]
 	if l.crashed, l.saved = nil, l.saved+1; l.saved > maxCrashTraces {
 		return
 	}
-	file, err := outfile.CreateNumbered(fmt.Sprintf("%s.crash-%d", strings.TrimSuffix(mainPath, filepath.Ext(mainPath)), pid), ".rlens")
+	stem := strings.TrimSuffix(main.Path, filepath.Ext(main.Path))
+	if folder, err := filepath.Abs(main.Folder); main.Folder != "" && err == nil { // inside, it would be read as one more rank
+		stem = folder + "." + filepath.Base(stem)
+	}
+	file, err := outfile.CreateNumbered(fmt.Sprintf("%s.crash-%d", stem, pid), ".rlens")
 	if err == nil {
 		defer file.Discard()
 		if err = file.Explain(c.dump(file)); err == nil {

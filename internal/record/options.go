@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/roclens/roclens/internal/kfdevents"
+	"github.com/roclens/roclens/internal/launcher"
 	"github.com/roclens/roclens/internal/outfile"
 	"github.com/roclens/roclens/internal/proctree"
 	"github.com/roclens/roclens/probe"
@@ -24,6 +25,7 @@ type Options struct {
 	Start     func(env []string) (*proctree.Tree, error)
 	Sysfs     func() string
 	Simulated bool
+	Rank      launcher.Rank
 	// File is kept once the program has started. A dormant program has none.
 	File *outfile.File
 	// Log gets notes for the user.
@@ -80,5 +82,6 @@ func (o *Options) settings() (probe.Settings, error) {
 		return s, fmt.Errorf("the names of ranges cannot be empty, or longer than %d bytes in all", room)
 	}
 	copy(s.ChosenRanges[:], patterns)
+	copy(s.RankVariables[:], strings.Join(launcher.Variables(), "\x00"))
 	return s, nil
 }

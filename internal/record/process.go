@@ -133,8 +133,9 @@ func (p *process) define(r record) bool {
 	switch r.Kind {
 	case probe.RecordProcess:
 		v := (*probe.ProcessRecord)(r.at)
-		p.id = trace.ProcessID(appendID(&p.catalog.Processes,
-			trace.Process{PID: int64(p.pid), ParentPID: int64(v.ParentPID), Name: string(r.text()), Simulated: int64(v.Simulated & 1)}))
+		described := describeProcess(string(r.text()))
+		described.PID, described.ParentPID, described.Simulated = int64(p.pid), int64(v.ParentPID), int64(v.Simulated&1)
+		p.id = trace.ProcessID(appendID(&p.catalog.Processes, described))
 	case probe.RecordThread:
 		v := (*probe.ThreadRecord)(r.at)
 		if int(v.Serial) != len(p.known)+1 {

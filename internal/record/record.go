@@ -101,6 +101,7 @@ func newCollector(o *Options) (*collector, error) {
 	if o.Simulated {
 		run.Simulated = 1
 	}
+	placeInJob(&run, o.Rank)
 	c := &collector{output: newOutput(run, wanted, o.Filter, clock), session: session, inbox: &inbox{}, flushed: run.Start,
 		unseen: []blocks{{0, session.blockLimit}}, byBlock: map[uint32]*process{}, byPID: map[int]*process{}}
 	c.copiesAsHSASees = o.CopiesAsHSASees
@@ -195,7 +196,7 @@ func (c *collector) betweenRounds(tree *proctree.Tree, o *Options) time.Duration
 		select {
 		case <-tree.Done: // the main trace will have it
 		case <-time.After(10 * time.Millisecond):
-			c.saveCrash(o.File.Path, o.Log)
+			c.saveCrash(o.File, o.Log)
 		}
 	}
 	switch {

@@ -52,6 +52,7 @@ struct settings {
     uint32_t starts_paused;
     uint64_t driver_events;      // the mask for the driver
     uint8_t chosen_ranges[4096]; // patterns, each ended by a zero; an empty one ends the list
+    uint8_t rank_variables[512]; // names, likewise
 };
 
 struct session {
@@ -139,7 +140,7 @@ struct fault_record {
 };
 
 struct process_record {
-    struct head head; // the text is the program's name
+    struct head head; // the text is the program's name, then a zero and NAME=value for each of the rank variables that is set
     uint32_t parent_pid;
     uint32_t simulated;
 };

@@ -148,6 +148,22 @@ void define(enum record_kind kind, void *record, size_t size, const char *text, 
 
 void define_gap(enum gap gap) { define(RECORD_GAP, &(struct head){.value = gap}, sizeof(struct head), NULL, 0); }
 
+// The recorder could not read the variables itself: by the time it looks, the process may be gone.
+static void define_process(void) {
+    enum { NAME_BYTES = 255, VALUE_BYTES = 16 };
+    char text[1024];
+    char *end = mempcpy(text, program_invocation_short_name, strnlen(program_invocation_short_name, NAME_BYTES));
+    for (const char *name = (const char *)settings.rank_variables; *name; name += strlen(name) + 1) {
+        const char *value = getenv(name);
+        if (value && strlen(value) <= VALUE_BYTES && end + strlen(name) + VALUE_BYTES + 3 <= text + sizeof text) {
+            *end++ = 0;
+            end = stpcpy(stpcpy(stpcpy(end, name), "="), value);
+        }
+    }
+    struct process_record record = {.parent_pid = getppid(), .simulated = simulated};
+    write_control(RECORD_PROCESS, &record, sizeof record, text, end - text);
+}
+
 static bool join_session(void) {
     if (!session) {
         struct session *s = map_session(0, PAGE_BYTES);
@@ -163,9 +179,7 @@ static bool join_session(void) {
     if (!process.control.ring) {
         if (!tracing() || !new_ring(&process.control))
             return false;
-        struct process_record record = {.parent_pid = getppid(), .simulated = simulated};
-        const char *name = program_invocation_short_name;
-        write_control(RECORD_PROCESS, &record, sizeof record, name, strlen(name));
+        define_process();
     }
     return true;
 }

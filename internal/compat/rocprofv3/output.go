@@ -18,6 +18,7 @@ import (
 	"github.com/roclens/roclens/internal/formats/perfetto"
 	"github.com/roclens/roclens/internal/formats/rocpd"
 	"github.com/roclens/roclens/internal/formats/rocprofv3"
+	"github.com/roclens/roclens/internal/launcher"
 	"github.com/roclens/roclens/internal/outfile"
 	"github.com/roclens/roclens/trace"
 )
@@ -32,7 +33,7 @@ type output struct {
 	leastEvents int64
 }
 
-func newOutput(v argparse.Values, command []string, rank compat.Rank) (*output, error) {
+func newOutput(v argparse.Values, command []string, rank launcher.Rank) (*output, error) {
 	o := &output{values: v, paths: newPaths(v.Get("output_directory"), v.Get("output_file"), command, rank), formats: map[string]bool{"rocpd": !v.Has("output_format")},
 		names: rocprofv3.Options{AgentIndex: v.Get("agent_index"), Mangled: v.On("mangled_kernels"), Truncate: v.On("truncate_kernels"),
 			Rename: v.On("kernel_rename"), Stats: v.On("stats"), Command: command},

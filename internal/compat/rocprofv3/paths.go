@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/roclens/roclens/internal/compat"
+	"github.com/roclens/roclens/internal/launcher"
 	"github.com/roclens/roclens/trace"
 )
 
@@ -25,7 +26,7 @@ type paths struct {
 	values map[string]string
 }
 
-func newPaths(folder, prefix string, command []string, rank compat.Rank) paths {
+func newPaths(folder, prefix string, command []string, rank launcher.Rank) paths {
 	host, _ := os.Hostname()
 	cwd, _ := os.Getwd()
 	group, _ := unix.Getpgid(0)

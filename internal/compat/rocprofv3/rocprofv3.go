@@ -16,6 +16,7 @@ import (
 
 	"github.com/roclens/roclens/internal/compat"
 	"github.com/roclens/roclens/internal/compat/argparse"
+	"github.com/roclens/roclens/internal/launcher"
 	"github.com/roclens/roclens/internal/record"
 	"github.com/roclens/roclens/internal/spans"
 )
@@ -96,7 +97,7 @@ func newJob(v argparse.Values, command []string, log io.Writer) (job *compat.Job
 	o.Program.Args, o.StartPaused, o.CopiesAsHSASees = command, v.On("selected_regions"), true
 	rank := compat.FindRank()
 	if v.Has("mpi_world_rank_variable") {
-		rank = compat.RankFrom(v.Get("mpi_world_rank_variable"), v.Get("mpi_world_size_variable"))
+		rank = launcher.From(os.Getenv, v.Get("mpi_world_rank_variable"), v.Get("mpi_world_size_variable"))
 	}
 	out, outErr := newOutput(v, command, rank)
 	var domainsErr, periodsErr, ranksErr error
@@ -203,7 +204,7 @@ func periods(v argparse.Values) (all []record.Period, err error) {
 }
 
 // isLeftOut is false outside MPI.
-func isLeftOut(rank compat.Rank, v argparse.Values) (bool, error) {
+func isLeftOut(rank launcher.Rank, v argparse.Values) (bool, error) {
 	if !v.Has("profile_mpi_ranks") {
 		return false, nil
 	}
