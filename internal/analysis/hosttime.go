@@ -1,0 +1,303 @@
+package analysis
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/roclens/roclens/internal/names"
+	"github.com/roclens/roclens/trace"
+)
+
+// A callKind says what a call does that matters to the GPU's time.
+type callKind uint8
+
+const (
+	plainCall      callKind = iota
+	waitsForDevice          // for any of the process's work
+	waitsForStream
+	waitsForEvent
+	polls
+	blockingCopy
+	asyncCopy // which blocks all the same if the memory is pageable
+	allocates
+	frees // which waits for the device first
+)
+
+// kindOfCall goes by the words that HIP, CUDA and HSA share, so that new functions need no entry.
+func kindOfCall(name string) callKind {
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(name, word) })
+	}
+	switch {
+	case has("Graph"):
+		return plainCall
+	case has("EventSynchronize"):
+		return waitsForEvent
+	case has("StreamSynchronize", "signal_wait"):
+		return waitsForStream
+	case has("Synchronize"):
+		return waitsForDevice
+	case has("StreamQuery", "EventQuery"):
+		return polls
+	case has("Memcpy", "Memset") && has("Async"):
+		return asyncCopy
+	case has("Memcpy", "Memset") || name == "hsa_memory_copy":
+		return blockingCopy
+	case has("Free") && !has("Async"):
+		return frees
+	case has("Malloc", "Alloc", "Free", "HostRegister", "HostUnregister", "MemCreate", "MemRelease", "MemMap", "MemUnmap",
+		"_allocate", "_free", "memory_lock", "memory_unlock"):
+		return allocates
+	}
+	return plainCall
+}
+
+func (k callKind) cause() Cause {
+	switch k {
+	case waitsForDevice, waitsForStream, waitsForEvent, polls:
+		return Synchronizing
+	case allocates, frees:
+		return Allocating
+	}
+	return InCall
+}
+
+// A hostSpan is a call or a range, or a piece of one.
+type hostSpan struct {
+	interval
+	correlation int64
+	name        int // in its track's names
+}
+
+// A spanPage is the calls, or the ranges, that touch a page. A thread's are put in order only if they are asked for.
+type spanPage struct {
+	spans   []hostSpan
+	threads map[trace.ThreadID]*threadSpans
+	adding  *threadSpans
+	ordered []hostSpan // the memory of all threads' lists
+}
+
+type threadSpans struct {
+	id             trace.ThreadID
+	runs           [][2]int // of its spans in the page's
+	all, innermost []hostSpan
+	hint           int // where the last search ended
+}
+
+func (p *spanPage) reset() {
+	*p = spanPage{spans: p.spans[:0], ordered: p.ordered[:0], threads: map[trace.ThreadID]*threadSpans{}}
+}
+
+func (p *spanPage) add(thread trace.ThreadID, span hostSpan) {
+	if p.adding == nil || p.adding.id != thread {
+		if p.adding = p.threads[thread]; p.adding == nil {
+			p.adding = &threadSpans{id: thread}
+			p.threads[thread] = p.adding
+		}
+		p.adding.runs = append(p.adding.runs, [2]int{len(p.spans), 0})
+	}
+	p.spans = append(p.spans, span)
+	p.adding.runs[len(p.adding.runs)-1][1] = len(p.spans)
+}
+
+// of returns a thread's spans by start, the longest first, or nil.
+func (p *spanPage) of(thread trace.ThreadID) *threadSpans {
+	t := p.threads[thread]
+	if t == nil || t.all != nil {
+		return t
+	}
+	if len(t.runs) == 1 {
+		t.all = p.spans[t.runs[0][0]:t.runs[0][1]]
+	} else {
+		p.ordered = slices.Grow(p.ordered, len(p.spans)-len(p.ordered))
+		first := len(p.ordered)
+		for _, run := range t.runs {
+			p.ordered = append(p.ordered, p.spans[run[0]:run[1]]...)
+		}
+		t.all = p.ordered[first:]
+	}
+	for i := 1; i < len(t.all); i++ {
+		if t.all[i].start < t.all[i-1].end {
+			slices.SortFunc(t.all, func(a, b hostSpan) int {
+				if a.start != b.start {
+					return cmp.Compare(a.start, b.start)
+				}
+				return cmp.Compare(b.end, a.end)
+			})
+			return t
+		}
+	}
+	t.innermost = t.all
+	return t
+}
+
+// flatten cuts spans into pieces that do not overlap. The one that began last covers the others, unless it is hidden in them.
+func flatten(spans []hostSpan, hidden func(inner, outer int) bool) []hostSpan {
+	pieces := make([]hostSpan, 0, 2*len(spans))
+	var open []hostSpan
+	now := int64(math.MinInt64)
+	advance := func(to int64) {
+		for ; len(open) > 0; open = open[:len(open)-1] {
+			piece := open[len(open)-1]
+			goesOn := piece.end > to
+			if piece.interval = piece.clip(interval{now, to}); piece.length() > 0 {
+				pieces, now = append(pieces, piece), piece.end
+			}
+			if goesOn {
+				break
+			}
+		}
+		now = to
+	}
+	for _, span := range spans {
+		if advance(span.start); len(open) == 0 || !hidden(span.name, open[len(open)-1].name) {
+			open = append(open, span)
+		}
+	}
+	advance(math.MaxInt64)
+	return pieces
+}
+
+// firstEndingAfter searches the innermost pieces. Most searches end just after the last.
+func (t *threadSpans) firstEndingAfter(time int64) int {
+	pieces := t.innermost
+	if i := t.hint; i == 0 || pieces[i-1].end <= time {
+		for ; i < min(t.hint+4, len(pieces)); i++ {
+			if pieces[i].end > time {
+				t.hint = i
+				return i
+			}
+		}
+	}
+	t.hint = sort.Search(len(pieces), func(i int) bool { return pieces[i].end > time })
+	return t.hint
+}
+
+// A track tells which call, or which range, a thread was in.
+type track struct {
+	pager[spanPage]
+	names names.Index
+	empty bool
+	// For calls, by name.
+	kinds []callKind
+	isHSA []bool
+}
+
+func callTrack(in Input, windows []trace.Window) *track {
+	t := &track{empty: len(trace.Blocks[trace.Call](in.Reader, trace.Always)) == 0}
+	t.windows, t.read = windows, func(p *spanPage, w trace.Window) {
+		p.reset()
+		for rows := range trace.Prefetched[trace.Call](in.Reader, w) {
+			for i := range rows {
+				if c := &rows[i]; c.Start <= w.To && (c.End == 0 || c.End >= max(w.From, c.Start)) {
+					p.add(c.Thread, hostSpan{interval{c.Start, cmp.Or(c.End, math.MaxInt64)}, c.Correlation, t.names.Number(c.Name)})
+				}
+			}
+		}
+		for _, name := range t.names.Names[len(t.kinds):] {
+			t.kinds, t.isHSA = append(t.kinds, kindOfCall(name)), append(t.isHSA, strings.HasPrefix(name, "hsa_"))
+		}
+	}
+	return t
+}
+
+func rangeTrack(in Input) *track {
+	blocks := trace.Blocks[trace.Range](in.Reader, trace.Always)
+	t := &track{empty: len(blocks) == 0}
+	t.windows, t.read = cutIntoPages(blocks, pageEvents), func(p *spanPage, w trace.Window) {
+		p.reset()
+		for rows := range trace.Prefetched[trace.Range](in.Reader, w) {
+			for i := range rows {
+				if r := &rows[i]; r.Kind != trace.Mark && r.Start <= w.To && (r.End == 0 || r.End >= max(w.From, r.Start)) {
+					p.add(r.Thread, hostSpan{interval: interval{r.Start, cmp.Or(r.End, math.MaxInt64)}, name: t.names.Number(r.Name)})
+				}
+			}
+		}
+	}
+	return t
+}
+
+// noSpan is the name of the time between spans.
+const noSpan = -1
+
+// A trackCursor reads one thread of a track, and is quick as long as it stays within a page. A track has one at a time.
+type trackCursor struct {
+	*track
+	thread trace.ThreadID
+	window trace.Window
+	spans  *threadSpans
+}
+
+// around returns the piece of a span, or the stretch between two, that holds the nanosecond after a time. Pages cut both.
+func (c *trackCursor) around(thread trace.ThreadID, time int64) hostSpan {
+	if c.empty {
+		return hostSpan{interval: interval{math.MinInt64, math.MaxInt64}, name: noSpan}
+	}
+	if thread != c.thread || !holds(c.window, time) || c.recent == nil {
+		page := c.at(time)
+		c.thread, c.window, c.spans = thread, page.Window, page.content.of(thread)
+		if c.spans != nil && c.spans.innermost == nil {
+			// As with work, HSA's calls count only outside other libraries'.
+			c.spans.innermost = flatten(c.spans.all, func(inner, outer int) bool { return c.isHSA != nil && c.isHSA[inner] && !c.isHSA[outer] })
+		}
+	}
+	span := hostSpan{interval: interval{c.window.From, min(c.window.To, math.MaxInt64-1) + 1}, name: noSpan}
+	if c.spans == nil {
+		return span
+	}
+	pieces, i := c.spans.innermost, c.spans.firstEndingAfter(time)
+	if i < len(pieces) && pieces[i].start <= time {
+		return hostSpan{pieces[i].clip(span.interval), pieces[i].correlation, pieces[i].name}
+	}
+	if i > 0 {
+		span.start = max(span.start, pieces[i-1].end)
+	}
+	if i < len(pieces) {
+		span.end = min(span.end, pieces[i].start)
+	}
+	return span
+}
+
+// hostTime tells what any thread was doing at any time, in bounded memory.
+type hostTime struct{ calls, ranges trackCursor }
+
+func newHostTime(in Input) *hostTime {
+	calls := callTrack(in, cutIntoPages(trace.Blocks[trace.Call](in.Reader, trace.Always), pageEvents))
+	return &hostTime{trackCursor{track: calls}, trackCursor{track: rangeTrack(in)}}
+}
+
+// A hostActivity is a stretch in which a thread did one thing.
+type hostActivity struct {
+	hostSpan
+	cause Cause
+	kind  callKind
+}
+
+// at returns what a thread did in the nanosecond after a time.
+func (h *hostTime) at(thread trace.ThreadID, time int64) hostActivity {
+	call := h.calls.around(thread, time)
+	if call.name != noSpan {
+		kind := h.calls.kinds[call.name]
+		return hostActivity{call, kind.cause(), kind}
+	}
+	activity := hostActivity{hostSpan: h.ranges.around(thread, time), cause: InRange}
+	if activity.interval = activity.clip(call.interval); activity.name == noSpan {
+		if activity.cause = InHostCode; h.calls.empty || thread == 0 {
+			activity.cause = HostUntraced
+		}
+	}
+	return activity
+}
+
+func (h *hostTime) nameOf(a *hostActivity) string {
+	switch {
+	case a.name == noSpan:
+		return ""
+	case a.cause == InRange:
+		return h.ranges.names.Names[a.name]
+	}
+	return h.calls.names.Names[a.name]
+}
