@@ -51,3 +51,24 @@ func awaited(waits []eventWait, submit, otherSubmit int64) bool {
 	i := sort.Search(len(waits), func(i int) bool { return waits[i].time > submit })
 	return i > 0 && otherSubmit != 0 && otherSubmit <= waits[i-1].recorded
 }
+
+type callKey struct {
+	thread      trace.ThreadID
+	correlation int64
+}
+
+// A recordedEvent stands for the work that was submitted to a stream up to a time.
+type recordedEvent struct{ stream, time int64 }
+
+// readHostWaits returns the event that each call waited for.
+func readHostWaits(in Input) map[callKey]recordedEvent {
+	all := map[callKey]recordedEvent{}
+	for rows := range trace.Prefetched[trace.Sync](in.Reader, in.Window) {
+		for i := range rows {
+			if s := &rows[i]; s.Kind == trace.HostWait && s.Recorded != 0 && s.RecordedStream != trace.NoStream {
+				all[callKey{s.Thread, s.Correlation}] = recordedEvent{s.RecordedStream, s.Recorded}
+			}
+		}
+	}
+	return all
+}

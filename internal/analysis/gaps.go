@@ -132,12 +132,13 @@ func (b *blamer) blameIdle(idle interval) {
 		b.add(UnknownCause, "", idle)
 		return
 	}
-	for late := idle.clip(interval{idle.start, next.Submit}); late.length() > 0; {
+	submit := b.host.doneWith(&next.Work)
+	for late := idle.clip(interval{idle.start, submit}); late.length() > 0; {
 		activity := b.host.at(next.Thread, late.start)
 		b.add(activity.cause, b.host.nameOf(&activity), activity.clip(late))
 		late.start = activity.end
 	}
-	queued := idle.clip(interval{next.Submit, idle.end})
+	queued := idle.clip(interval{submit, idle.end})
 	if stream, found := b.awaitedStream(); found {
 		b.add(OtherStream, streamName(stream), queued)
 	} else {

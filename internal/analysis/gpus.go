@@ -48,6 +48,14 @@ func (src *Source) Settle(time int64) {
 	src.pauses.settle(time)
 }
 
+// unsettled is about what the next Settle will cost.
+func (src *Source) unsettled() (count int) {
+	for i := range src.gpus {
+		count += len(src.gpus[i].busy.intervals) + len(src.pauses.recent)
+	}
+	return count
+}
+
 func (src *Source) pausedOn(use *gpuUse) int64 {
 	paused, process := use.pausedIfAlone, use.user
 	if use.shared {

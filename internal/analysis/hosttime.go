@@ -84,6 +84,7 @@ type threadSpans struct {
 	id             trace.ThreadID
 	runs           [][2]int // of its spans in the page's
 	all, innermost []hostSpan
+	byCorrelation  []hostSpan
 	hint           int // where the last search ended
 }
 
@@ -180,15 +181,20 @@ func (t *threadSpans) firstEndingAfter(time int64) int {
 type track struct {
 	pager[spanPage]
 	names names.Index
+	reach trace.Window
 	empty bool
 	// For calls, by name.
 	kinds []callKind
 	isHSA []bool
 }
 
-func callTrack(in Input, windows []trace.Window) *track {
-	t := &track{empty: len(trace.Blocks[trace.Call](in.Reader, trace.Always)) == 0}
-	t.windows, t.read = windows, func(p *spanPage, w trace.Window) {
+func newTrack(blocks []trace.Block) *track {
+	return &track{pager: pager[spanPage]{windows: cutIntoPages(blocks, pageEvents)}, reach: reachOf(blocks), empty: len(blocks) == 0}
+}
+
+func callTrack(in Input) *track {
+	t := newTrack(trace.Blocks[trace.Call](in.Reader, trace.Always))
+	t.read = func(p *spanPage, w trace.Window) {
 		p.reset()
 		for rows := range trace.Prefetched[trace.Call](in.Reader, w) {
 			for i := range rows {
@@ -205,9 +211,8 @@ func callTrack(in Input, windows []trace.Window) *track {
 }
 
 func rangeTrack(in Input) *track {
-	blocks := trace.Blocks[trace.Range](in.Reader, trace.Always)
-	t := &track{empty: len(blocks) == 0}
-	t.windows, t.read = cutIntoPages(blocks, pageEvents), func(p *spanPage, w trace.Window) {
+	t := newTrack(trace.Blocks[trace.Range](in.Reader, trace.Always))
+	t.read = func(p *spanPage, w trace.Window) {
 		p.reset()
 		for rows := range trace.Prefetched[trace.Range](in.Reader, w) {
 			for i := range rows {
@@ -236,7 +241,7 @@ func (c *trackCursor) around(thread trace.ThreadID, time int64) hostSpan {
 	if c.empty {
 		return hostSpan{interval: interval{math.MinInt64, math.MaxInt64}, name: noSpan}
 	}
-	if thread != c.thread || !holds(c.window, time) || c.recent == nil {
+	if thread != c.thread || !holds(c.window, time) {
 		page := c.at(time)
 		c.thread, c.window, c.spans = thread, page.Window, page.content.of(thread)
 		if c.spans != nil && c.spans.innermost == nil {
@@ -262,11 +267,13 @@ func (c *trackCursor) around(thread trace.ThreadID, time int64) hostSpan {
 }
 
 // hostTime tells what any thread was doing at any time, in bounded memory.
-type hostTime struct{ calls, ranges trackCursor }
+type hostTime struct {
+	calls, ranges trackCursor
+	imported bool
+}
 
 func newHostTime(in Input) *hostTime {
-	calls := callTrack(in, cutIntoPages(trace.Blocks[trace.Call](in.Reader, trace.Always), pageEvents))
-	return &hostTime{trackCursor{track: calls}, trackCursor{track: rangeTrack(in)}}
+	return &hostTime{trackCursor{track: callTrack(in), window: nowhere}, trackCursor{track: rangeTrack(in), window: nowhere}, in.Run.Origin != ""}
 }
 
 // A hostActivity is a stretch in which a thread did one thing.
@@ -290,6 +297,20 @@ func (h *hostTime) at(thread trace.ThreadID, time int64) hostActivity {
 		}
 	}
 	return activity
+}
+
+// doneWith is when the host was done with work. Most imports have only its call's start for its submission,
+// and the call is then the host's time until it returns or the work starts.
+func (h *hostTime) doneWith(w *trace.Work) int64 {
+	if h.imported && w.Submit != 0 && w.Correlation != 0 {
+		if call := h.calls.around(w.Thread, w.Submit); call.name != noSpan && call.correlation == w.Correlation && call.start == w.Submit {
+			for next := call; next.name != noSpan && next.correlation == w.Correlation && call.end < w.Start; next = h.calls.around(w.Thread, call.end) {
+				call = next // pages cut it
+			}
+			return min(call.end, w.Start)
+		}
+	}
+	return w.Submit
 }
 
 func (h *hostTime) nameOf(a *hostActivity) string {

@@ -15,16 +15,18 @@ type Operation struct {
 	Direction string         // of a copy; empty for a kernel
 }
 
-func workBlocks(in Input) []trace.Block {
-	return slices.Concat(trace.Blocks[trace.Dispatch](in.Reader, in.Window), trace.Blocks[trace.Copy](in.Reader, in.Window))
+func workBlocks(in Input, w trace.Window) []trace.Block {
+	return slices.Concat(trace.Blocks[trace.Dispatch](in.Reader, w), trace.Blocks[trace.Copy](in.Reader, w))
 }
 
-// workPages are smaller than others, as an Operation is large.
-func workPages(in Input) []trace.Window { return cutIntoPages(workBlocks(in), pageEvents/2) }
+// ran reports whether work has a GPU, and times that can be.
+func (in *Input) ran(w *trace.Work) bool {
+	return w.Start > 0 && w.Start <= w.End && w.GPU > 0 && int(w.GPU) <= len(in.GPUs)
+}
 
-// timed reports whether work ran on a known GPU, at a known time within the Input's window.
-func (in Input) timed(w *trace.Work) bool {
-	return w.End != 0 && w.Start != 0 && w.Start <= w.End && w.GPU > 0 && int(w.GPU) <= len(in.GPUs) && w.Start <= in.Window.To && w.End >= in.Window.From
+// timed reports whether work ran, and touches the Input's window.
+func (in *Input) timed(w *trace.Work) bool {
+	return in.ran(w) && w.Start <= in.Window.To && w.End >= in.Window.From
 }
 
 // An operationPage is the operations that have one of their times in a page, in order of that time.
@@ -33,14 +35,11 @@ type operationPage struct {
 	order, spare []timeKey
 }
 
-func startOf(w *trace.Work) int64 { return w.Start }
-func endOf(w *trace.Work) int64   { return w.End }
-
-func (p *operationPage) read(in Input, window trace.Window, timeOf func(*trace.Work) int64) {
+func (p *operationPage) read(in Input, window trace.Window, timeOf func(*trace.Work) (time int64, wanted bool)) {
 	p.rows, p.order = p.rows[:0], p.order[:0]
 	add := func(w *trace.Work) *Operation {
-		time := timeOf(w)
-		if !holds(window, time) || !in.timed(w) {
+		time, wanted := timeOf(w)
+		if !wanted || !holds(window, time) {
 			return nil
 		}
 		p.order = append(p.order, timeKey{time, len(p.rows)})
@@ -66,25 +65,13 @@ func (p *operationPage) read(in Input, window trace.Window, timeOf func(*trace.W
 	p.order, p.spare = sortByTime(p.order, p.spare)
 }
 
-// trimmed keeps the outermost pages from reaching to blocks that the Input's window leaves out.
-func trimmed(pages []trace.Window, blocks []trace.Block) []trace.Window {
-	if len(blocks) == 0 {
-		return nil
-	}
-	first, last := trace.Always.To, trace.Always.From
-	for _, b := range blocks {
-		first, last = min(first, b.From), max(last, b.To)
-	}
-	pages[0].From, pages[len(pages)-1].To = first, last
-	return pages
-}
-
 // Operations yields the kernels and copies together, in order of start. Each is valid until the next.
 func Operations(in Input) iter.Seq[*Operation] {
 	return func(yield func(*Operation) bool) {
 		var page operationPage
-		for _, window := range trimmed(workPages(in), workBlocks(in)) {
-			page.read(in, window, startOf)
+		blocks := workBlocks(in, in.Window)
+		for _, window := range pagesWithin(reachOf(blocks), blocks, pageEvents/2) {
+			page.read(in, window, func(w *trace.Work) (int64, bool) { return w.Start, in.timed(w) })
 			for _, key := range page.order {
 				if !yield(&page.rows[key.row]) {
 					return

@@ -32,6 +32,32 @@ func cutIntoPages(blocks []trace.Block, events int) []trace.Window {
 	return pages
 }
 
+// pagesWithin is like cutIntoPages, for one stretch of time.
+func pagesWithin(reach trace.Window, blocks []trace.Block, events int) (pages []trace.Window) {
+	for _, page := range cutIntoPages(blocks, events) {
+		if page = narrowed(page, reach); page.From <= page.To {
+			pages = append(pages, page)
+		}
+	}
+	return pages
+}
+
+// nowhere holds no time.
+var nowhere = trace.Window{From: trace.Always.To, To: trace.Always.From}
+
+// reachOf is the time in which the blocks have events.
+func reachOf(blocks []trace.Block) trace.Window {
+	reach := nowhere
+	for _, b := range blocks {
+		reach = trace.Window{From: min(reach.From, b.From), To: max(reach.To, b.To)}
+	}
+	return reach
+}
+
+func narrowed(a, b trace.Window) trace.Window {
+	return trace.Window{From: max(a.From, b.From), To: min(a.To, b.To)}
+}
+
 func holds(w trace.Window, time int64) bool { return w.From <= time && time <= w.To }
 
 // A pager reads pages when they are asked for, and keeps the last few.

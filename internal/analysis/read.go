@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -48,21 +49,65 @@ type eventKind struct {
 var eventKinds = []eventKind{
 	kindOf(NeedCalls, (*Source).addCalls),
 	kindOf(NeedRanges, (*Source).addRanges),
-	kindOf(NeedDispatches, (*Source).addDispatches),
-	kindOf(NeedCopies, (*Source).addCopies),
 	kindOf(NeedAllocations, (*Source).addAllocations),
 	kindOf(NeedSamples, (*Source).addSamples),
 	kindOf(NeedActivities, (*Source).addActivities),
 	kindOf(NeedSyncs, (*Source).addSyncs),
 	kindOf(NeedCollectives, (*Source).addCollectives),
+	// readWork reads these two together.
+	{need: NeedDispatches, size: trace.Size[trace.Dispatch]},
+	{need: NeedCopies, size: trace.Size[trace.Copy]},
 }
 
 func kindOf[T any, P trace.Event[T]](need Needs, add func(*Source, []T)) eventKind {
 	return eventKind{need, trace.Size[T, P], func(r *trace.Reader, src *Source) {
-		for rows := range trace.Events[T, P](r, trace.Always) {
-			add(src, rows)
+		for rows := range trace.Prefetched[T, P](r, r.Window) {
+			add(src, trace.Touching[T, P](rows, r.Window))
 		}
 	}}
+}
+
+// A workReading adds one kind of work to a Source, a block at a time.
+type workReading struct {
+	step    func() (events int)
+	stop    func()
+	horizon int64 // no work that is still to come starts earlier
+}
+
+func startReading[T any, P trace.Event[T]](r *trace.Reader, needed bool, add func([]T)) *workReading {
+	next, stop := iter.Pull2(trace.Prefetched[T, P](r, r.Window))
+	reading := &workReading{stop: stop, horizon: math.MaxInt64}
+	if needed {
+		reading.horizon = math.MinInt64
+	}
+	reading.step = func() int {
+		rows, horizon, more := next()
+		if reading.horizon = horizon; !more {
+			reading.horizon = math.MaxInt64
+		}
+		add(trace.Touching[T, P](rows, r.Window))
+		return len(rows)
+	}
+	return reading
+}
+
+// readWork goes through kernels and copies in step, so that busy time can be settled. The pauses must be there already.
+func readWork(r *trace.Reader, src *Source, needs Needs) {
+	behind, ahead := startReading(r, needs&NeedDispatches != 0, src.addDispatches), startReading(r, needs&NeedCopies != 0, src.addCopies)
+	defer behind.stop()
+	defer ahead.stop()
+	for due := pageEvents / 8; ; due -= behind.step() {
+		if ahead.horizon < behind.horizon {
+			behind, ahead = ahead, behind
+		}
+		if behind.horizon == math.MaxInt64 {
+			return
+		}
+		if due < 0 {
+			src.Settle(behind.horizon)
+			due = pageEvents/8 + src.unsettled()
+		}
+	}
 }
 
 // Bytes is how much of the traces must be read.
@@ -84,10 +129,11 @@ func Summarize(inputs []Input, needs Needs) *Summary {
 		src := s.AddSource(in.Path, &in.Catalog)
 		src.Ending = in.Ending
 		for _, kind := range eventKinds {
-			if needs&kind.need != 0 {
+			if needs&kind.need != 0 && kind.read != nil {
 				kind.read(in.Reader, src)
 			}
 		}
+		readWork(in.Reader, src, needs)
 		src.Add(&trace.Batch{Losses: in.Losses()})
 	}
 	return s

@@ -1,0 +1,113 @@
+package analysis
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/roclens/roclens/trace"
+)
+
+// A Launches is how the runs of one kernel got from the host to the GPU.
+type Launches struct {
+	// Launch is of the calls that launched it, and Queue from such a call's return to the kernel's start, or 0 if that
+	// came first. Where the trace lacks the call, Queue is from the submission; where it lacks both, the run is in neither.
+	Launch, Queue, Run Timing
+	Name               string
+	// Queued counts the runs that started after their call had returned.
+	Queued int64
+	// LongestQueueStart is when the longest wait began.
+	LongestQueueStart int64
+}
+
+// handedOver is when work was submitted, but never after its start, where clocks disagree.
+func handedOver(w *trace.Work) int64 { return min(cmp.Or(w.Submit, w.Start), w.Start) }
+
+// KernelLaunches has one for each name among the kernels that have times, the longest running first.
+func KernelLaunches(inputs []Input) []*Launches {
+	all := byName[Launches]{room: math.MaxInt, create: func(name string) *Launches { return &Launches{Name: name} }}
+	for _, in := range inputs {
+		addLaunches(in, &all)
+	}
+	slices.SortFunc(all.rows, func(a, b *Launches) int {
+		return cmp.Or(cmp.Compare(b.Run.Total, a.Run.Total), cmp.Compare(a.Name, b.Name))
+	})
+	return all.rows
+}
+
+func addLaunches(in Input, all *byName[Launches]) {
+	blocks := trace.Blocks[trace.Dispatch](in.Reader, in.Window)
+	reach := reachOf(blocks)
+	calls := callTrack(in)
+	var page spanPage
+	var kernels []*Launches
+	for _, window := range pagesWithin(reach, append(blocks, trace.Blocks[trace.Call](in.Reader, reach)...), 2*pageEvents) {
+		read := false
+		for rows := range trace.Prefetched[trace.Dispatch](in.Reader, window) {
+			for i := range rows {
+				d := &rows[i]
+				if !holds(window, handedOver(&d.Work)) || !in.timed(&d.Work) {
+					continue
+				}
+				if !read && d.Correlation != 0 {
+					calls.read(&page, window)
+					read = true
+				}
+				l := entry(&kernels, int64(d.Kernel), len(in.Kernels))
+				if *l == nil {
+					*l = all.of(KernelName(in.Kernel(d.Kernel)))
+				}
+				(*l).add(&d.Work, page.callOf(&d.Work))
+			}
+		}
+	}
+}
+
+// callOf finds work's call by its correlation. It is empty if there is none.
+func (p *spanPage) callOf(w *trace.Work) interval {
+	if w.Correlation == 0 {
+		return interval{}
+	}
+	t := p.of(w.Thread)
+	if t == nil {
+		return interval{}
+	}
+	// Launches mostly come in the order of their calls.
+	for i := t.hint; i < min(t.hint+4, len(t.all)); i++ {
+		if t.all[i].correlation == w.Correlation {
+			t.hint = i
+			return t.all[i].interval
+		}
+	}
+	if t.byCorrelation == nil {
+		byCorrelation := func(a, b hostSpan) int { return cmp.Compare(a.correlation, b.correlation) }
+		if t.byCorrelation = t.all; !slices.IsSortedFunc(t.all, byCorrelation) {
+			t.byCorrelation = slices.Clone(t.all)
+			slices.SortStableFunc(t.byCorrelation, byCorrelation)
+		}
+	}
+	calls := t.byCorrelation
+	if t.hint = sort.Search(len(calls), func(i int) bool { return calls[i].correlation >= w.Correlation }); t.hint < len(calls) && calls[t.hint].correlation == w.Correlation {
+		return calls[t.hint].interval
+	}
+	return interval{}
+}
+
+func (l *Launches) add(w *trace.Work, call interval) {
+	l.Run.add(w.Start, w.End)
+	since := w.Submit
+	if call.end != 0 && call.end != math.MaxInt64 {
+		l.Launch.add(call.start, call.end)
+		since = call.end
+	}
+	if since == 0 {
+		return
+	}
+	if w.Start > since {
+		if l.Queued++; w.Start-since > l.Queue.Max {
+			l.LongestQueueStart = since
+		}
+	}
+	l.Queue.add(min(since, w.Start), w.Start)
+}
