@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 )
 
 // A Writer writes a trace as it grows. Whatever Write has returned from can be
@@ -20,8 +21,11 @@ type Writer struct {
 	stored  map[*schema]int
 }
 
-// NewWriter returns a Writer for a run. It writes nothing yet.
+// NewWriter returns a Writer for a run. It writes nothing yet. If out is a file, it calls Hold.
 func NewWriter(out io.Writer, run Run) *Writer {
+	if file, isFile := out.(*os.File); isFile {
+		Hold(file)
+	}
 	w := &Writer{Catalog: Catalog{Run: run}, out: out, stored: map[*schema]int{}}
 	w.buffer = order.AppendUint32([]byte(magic), Version)
 	w.add(tableOf(runSchema, []Run{run}))

@@ -21,6 +21,7 @@ import (
 type recordFlags struct {
 	record.Options
 	outputFlags
+	stream                 streamFlags
 	sim, arguments, stacks bool
 	period                 record.Period
 	lastMiB                int64
@@ -39,6 +40,7 @@ exits as the program did.`,
   roclens record --trace default,allocations,rccl --stacks -- ./app
   roclens record --delay 30s --duration 2s --kernel gemm -- ./app
   roclens record --dormant -- ./server
+  roclens record --stream 'python3 watch.py' -- ./app
   mpirun -n 8 roclens record -o run -- ./app`,
 	}
 	f := cmd.Flags()
@@ -62,12 +64,13 @@ exits as the program did.`,
 	f.BoolVar(&flags.Dormant, "dormant", false, "record nothing until roclens attach or roclens top asks")
 	f.DurationVar(&flags.Last, "last", 0, "keep only the last `time`, and write it at the end, on a crash or for roclens dump")
 	f.Int64Var(&flags.lastMiB, "last-size", 128, "the most memory for --last, in `MiB`")
+	flags.stream.add(cmd)
 	f.BoolVar(&flags.sim, "sim", false, "run the program on one virtual GPU (see roclens sim)")
 	return runsProgram(cmd, status, flags.record)
 }
 
 func (flags *recordFlags) check() error {
-	for _, other := range []string{"output", "force", "delay", "duration", "repeat", "last"} {
+	for _, other := range []string{"output", "force", "delay", "duration", "repeat", "last", "stream"} {
 		if flags.Dormant && flags.given(other) {
 			return fmt.Errorf("--dormant records nothing by itself, so it takes no --%s; roclens attach has -o and --duration", other)
 		}
@@ -89,7 +92,7 @@ func (flags *recordFlags) check() error {
 	case flags.lastMiB < 1 || flags.lastMiB > 1<<20:
 		return fmt.Errorf("--last-size must be from 1 to %d MiB, not %d", 1<<20, flags.lastMiB)
 	}
-	return nil
+	return flags.stream.check(flags.given)
 }
 
 func (flags *recordFlags) options(program proctree.Program) record.Options {
@@ -119,15 +122,23 @@ func (flags *recordFlags) record(program proctree.Program) (status proctree.Stat
 		}
 		defer options.File.Discard()
 	}
+	finishStream, err := flags.stream.arrange(&options)
+	if err != nil {
+		return 0, err
+	}
 	result, err := runRecorded(options, flags.sim)
 	if result == nil {
 		return 0, err
 	}
+	streamErr := finishStream() // before the summary, which its output would break up
 	if result.Summary == nil && !options.Dormant {
 		result.Summary = readBack(options.File)
 	}
 	if result.Summary != nil {
 		summarizeRank(os.Stderr, result.Summary, options.Rank, options.File)
+	}
+	if streamErr != nil {
+		fmt.Fprintln(os.Stderr, "roclens:", streamErr)
 	}
 	return result.Status, err
 }

@@ -62,6 +62,8 @@ type Tree struct {
 	// told us to stop waiting for them.
 	Done   chan struct{}
 	Status Status
+	// Released is closed when the user interrupts us after the program has ended.
+	Released chan struct{}
 
 	pid      int
 	reaped   chan struct{}
@@ -86,18 +88,17 @@ func (p Program) Start(env []string) (*Tree, error) {
 	_, _ = unix.Setsid() // fails only for a group's leader, which the back is not
 	front.send(event{started, int32(pid)})
 
-	tree = &Tree{Exited: make(chan struct{}), Done: make(chan struct{}), pid: pid, reaped: make(chan struct{})}
-	released := make(chan struct{})
+	tree = &Tree{Exited: make(chan struct{}), Done: make(chan struct{}), Released: make(chan struct{}), pid: pid, reaped: make(chan struct{})}
 	go func() {
 		if _, ok := front.receive(); ok {
-			close(released)
+			close(tree.Released)
 		}
 	}()
 	go func() {
 		defer close(tree.Done)
 		select {
 		case <-tree.reaped:
-		case <-released:
+		case <-tree.Released:
 		}
 	}()
 	go tree.reap()

@@ -28,6 +28,8 @@ type Options struct {
 	Rank      launcher.Rank
 	// File is kept once the program has started. A dormant program has none.
 	File *outfile.File
+	// Started, if set, is called when the program runs and File has its name.
+	Started func(*proctree.Tree)
 	// Log gets notes for the user.
 	Log io.Writer
 

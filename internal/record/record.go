@@ -40,6 +40,7 @@ func Run(o Options) (*Result, error) {
 	result := &Result{}
 	var store *store
 	if !o.Dormant {
+		trace.Hold(o.File.File)
 		if store, err = newStore(o.File, c.catalog.Run, c.catalog); err != nil {
 			return nil, o.File.Explain(err)
 		}
@@ -58,6 +59,9 @@ func Run(o Options) (*Result, error) {
 	}
 	c.session.open()
 	tree.AtEnd(c.session.release)
+	if o.Started != nil {
+		o.Started(tree)
+	}
 	if c.sensors != nil {
 		c.sensors.sysfs = o.Sysfs()
 	}

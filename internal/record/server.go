@@ -85,6 +85,7 @@ func (c *collector) admit(request remote.Request) error {
 		c.flush()
 		run := startingAt(c.catalog.Run, boottime.Now())
 		run.Domains = (cl.domains | c.wanted&probe.LastingDomains).String()
+		trace.Hold(cl.file)
 		cl.store, err = newStore(cl.file, run, c.catalog)
 	}
 	if err != nil {
