@@ -64,6 +64,7 @@ type Process struct {
 	// Ranks is 0 unless a launcher made it one of many ranks. The children of a rank have its number too.
 	Rank  int64 `column:"5"`
 	Ranks int64 `column:"6"`
+	Placement
 }
 
 // A Thread is a host thread.

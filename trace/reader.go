@@ -27,6 +27,7 @@ type Reader struct {
 	chunks  []chunk // of events
 	losses  []Loss
 	unknown int64
+	shift   int64
 	err     error
 	payload []byte
 	decoder decoder
@@ -127,6 +128,9 @@ func load[T any](r *Reader, c *chunk, rows []T) []T {
 	if c.Rows > 0 && !r.decoder.decode(tableOf(schemaOf[T](), grown[len(rows):]), payload) {
 		c.damaged = true
 		return rows
+	}
+	if r.shift != 0 {
+		shiftRows(tableOf(schemaOf[T](), grown[len(rows):]), r.shift)
 	}
 	return grown
 }

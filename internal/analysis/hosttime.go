@@ -269,7 +269,7 @@ func (c *trackCursor) around(thread trace.ThreadID, time int64) hostSpan {
 // hostTime tells what any thread was doing at any time, in bounded memory.
 type hostTime struct {
 	calls, ranges trackCursor
-	imported bool
+	imported      bool
 }
 
 func newHostTime(in Input) *hostTime {

@@ -125,6 +125,7 @@ func (n Needs) Bytes(inputs []Input) (total int64) {
 // Summarize reads what is needed of the traces.
 func Summarize(inputs []Input, needs Needs) *Summary {
 	s := newSummary(needs&NeedQuantiles != 0, math.MaxInt)
+	s.Inputs = inputs
 	for _, in := range inputs {
 		src := s.AddSource(in.Path, &in.Catalog)
 		src.Ending = in.Ending

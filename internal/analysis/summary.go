@@ -20,6 +20,7 @@ type Summary struct {
 	Collectives    Timings
 	Syncs          map[trace.SyncKind]int64
 	Sources        []*Source
+	Inputs         []Input // that it was made from; nil while recording
 
 	keepDurations bool
 	ranges        ranges

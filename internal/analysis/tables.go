@@ -21,7 +21,7 @@ type Definition struct {
 const needWork = NeedDispatches | NeedCopies
 
 // Definitions lists the tables.
-var Definitions = slices.Concat([]Definition{
+var Definitions = labelRanks(slices.Concat([]Definition{
 	{Name: "kernels", Needs: NeedDispatches | NeedQuantiles, domains: "kernels", FromSummary: kernelsTable},
 	{Name: "calls", Needs: NeedCalls | NeedQuantiles, domains: "hip", FromSummary: callsTable},
 	{Name: "errors", Needs: NeedCalls, domains: "hip", FromSummary: errorsTable},
@@ -45,7 +45,7 @@ var Definitions = slices.Concat([]Definition{
 	{Name: "threads", Needs: NeedCalls | NeedRanges, FromSummary: threadsTable},
 	{Name: "libraries", FromSummary: librariesTable},
 	{Name: "losses", Needs: NeedAllEvents, FromSummary: lossesTable},
-}, timeTables, rankTables)
+}, timeTables, rankTables))
 
 // TableNames lists the tables' names, for people.
 func TableNames() string {

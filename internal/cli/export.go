@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roclens/roclens/internal/analysis"
+	"github.com/roclens/roclens/internal/formats/build"
 	"github.com/roclens/roclens/internal/outfile"
 )
 
@@ -79,6 +80,7 @@ func export(format exportFormat, args []string, window *windowFlags, output stri
 		if written = []analysis.Input{merged}; err != nil {
 			return err
 		}
+		build.NameRanks(&merged.Catalog)
 	}
 	meter := showProgress(written, "exporting", format.passes*analysis.NeedAllEvents.Bytes(written))
 	err = format.write(set, output, written)
@@ -90,9 +92,9 @@ func export(format exportFormat, args []string, window *windowFlags, output stri
 	return set.Keep()
 }
 
-// shareAClock is true of one trace, and of the processes that another tool wrote to one folder, which it names after the host.
+// shareAClock is true of one trace, of a job once aligned, and of the processes that another tool wrote to one folder, which it names after the host.
 func shareAClock(inputs []analysis.Input) bool {
-	return len(inputs) == 1 || !slices.ContainsFunc(inputs, func(in analysis.Input) bool {
+	return len(inputs) == 1 || analysis.IsJob(inputs) || !slices.ContainsFunc(inputs, func(in analysis.Input) bool {
 		return in.Run.Origin == "" || filepath.Dir(in.Files[0]) != filepath.Dir(inputs[0].Files[0])
 	})
 }

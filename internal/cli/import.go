@@ -19,7 +19,8 @@ func importCommand() *cobra.Command {
 		Short: "Save another profiler's trace as a .rlens file",
 		Long: `Save the files of rocprof, rocprofv3, rocpd, rpd or PyTorch as one .rlens file,
 which is smaller and opens at once. Every command takes those files as they are,
-too. Several traces are merged, with their times as they are.`,
+too. Several traces are merged, with their times as they are; the ranks of a job
+are merged onto one clock.`,
 		Example: "  roclens import results.db -o run.rlens\n  roclens import rocprofv3-output/ -o run.rlens",
 		Args:    needs("a trace"),
 		RunE:    func(_ *cobra.Command, args []string) error { return importTraces(args, &flags) },

@@ -24,7 +24,11 @@ func merge(inputs []analysis.Input) (merged analysis.Input, err error) {
 		readers, merged.Files = append(readers, in.Reader), append(merged.Files, in.Files...)
 	}
 	merged.Path = inputs[0].Path
-	merged.Reader, err = build.Merge(readers)
+	if analysis.IsJob(inputs) {
+		merged.Reader, err = build.MergeRanks(readers)
+	} else {
+		merged.Reader, err = build.Merge(readers)
+	}
 	return merged, err
 }
 

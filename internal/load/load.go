@@ -61,6 +61,12 @@ func TracesExcept(format *build.Importer, arguments []string, log *os.File) (inp
 		}
 		inputs = append(inputs, in)
 	}
+	// One rank's file may well be read by itself.
+	if problems := analysis.JoinRanks(inputs); len(inputs) > 1 || len(s.folders) > 0 {
+		for _, problem := range problems {
+			fmt.Fprintln(log, "roclens:", problem)
+		}
+	}
 	return inputs, left, nil
 }
 

@@ -17,7 +17,7 @@ import (
 // Summary writes the largest entries of each kind. Those of the default domains fit one screen of at least 80 by 24.
 func Summary(w io.Writer, s *analysis.Summary, screen Screen) error {
 	columns, lines := min(max(screen.Width, 80), 120), min(max(screen.Height, 24), 50)-1 // the prompt needs a line
-	top, bottom := slices.Concat(headline(s), gpuLines(s.GPUs()), domainLines(s, columns)), warnings(s, columns)
+	top, bottom := slices.Concat(headline(s), rankLines(s), gpuLines(s.GPUs()), domainLines(s, columns)), warnings(s, columns)
 	if len(s.Sources) == 1 {
 		bottom = append(endingLines(s.Sources[0], columns), bottom...)
 	}

@@ -2,7 +2,6 @@ package chrome
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"iter"
 	"strings"
@@ -78,6 +77,7 @@ func (e *exporter) header() {
 	}
 	// Holistic Trace Analysis finds the rank by this spacing, and needs one.
 	e.number("],\n\"distributedInfo\": {\"rank\": ", e.rank())
+	e.numberFrom(1, `, "world_size": `, e.Run.Ranks)
 	e.raw("},\n\"displayTimeUnit\": \"ms\"")
 	if e.Run.StartUnix != 0 {
 		e.number(",\n\"baseTimeNanoseconds\": ", e.Run.StartUnix-e.Run.Start)
@@ -102,13 +102,10 @@ func (e *exporter) header() {
 	e.raw("}}")
 }
 
-// rank is that of an import from PyTorch, or else the process's own in its first collective, or else 0.
-func (e *exporter) rank() (rank int64) {
-	name := e.Process(1).Name
-	if i := strings.LastIndex(" "+name, " (rank "); i >= 0 {
-		if _, err := fmt.Sscanf((" " + name)[i:], rankSuffix, &rank); err == nil {
-			return rank
-		}
+// rank is the run's, or else the process's own in its first collective, or else 0.
+func (e *exporter) rank() int64 {
+	if e.Run.Ranks != 0 {
+		return e.Run.Rank
 	}
 	for rows := range trace.Events[trace.Collective](e.Reader, trace.Always) {
 		return max(rows[0].Rank, 0)

@@ -13,9 +13,11 @@ import (
 
 // A header is the members beside the events, which may come before or after them.
 type header struct {
-	devices    []trace.GPU
-	base, rank int64
-	ours       bool
+	devices []trace.GPU
+	base    int64
+	// From distributedInfo. The rank is trace.Unknown without it.
+	rank, ranks int64
+	ours        bool
 	// Kineto's first backend for ROCm, roctracer, gave GPUs the driver's node numbers.
 	afterRoctracer bool
 }
@@ -32,8 +34,11 @@ func (im *importer) readHeader(member string, d *jsonin.Decoder) {
 		}
 	case "distributedInfo":
 		for member := range d.Object() {
-			if string(member) == "rank" {
+			switch string(member) {
+			case "rank":
 				im.rank = d.Int()
+			case "world_size":
+				im.ranks = d.Int()
 			}
 		}
 	case headerName:
@@ -113,6 +118,12 @@ func (im *importer) describeRun() {
 		run.Origin = "rpd's JSON"
 	case im.fromKineto:
 		run.Origin = "PyTorch's JSON"
+	}
+	switch {
+	case im.rank >= 0 && im.ranks > 1:
+		run.Rank, run.Ranks = im.rank, im.ranks
+	case im.rank >= 0 && im.ranks == 0 && !im.ours: // we write a rank in any case
+		run.Rank, run.Ranks = im.rank, trace.Unknown
 	}
 	if im.earliest != math.MaxInt64 {
 		if run.Start = im.earliest; im.base != 0 {

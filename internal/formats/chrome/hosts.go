@@ -76,8 +76,6 @@ func (im *importer) nameHosts() {
 		p.Name = cmp.Or(im.processNames[pid], p.Name)
 		if im.ours {
 			p.Name = strings.TrimSpace(strings.TrimSuffix(p.Name, simulatedSuffix))
-		} else if im.rank >= 0 {
-			p.Name = strings.TrimSpace(p.Name + fmt.Sprintf(rankSuffix, im.rank))
 		}
 	}
 	for track, thread := range im.threads {
@@ -91,8 +89,5 @@ func (im *importer) nameHosts() {
 	}
 }
 
-// These end the name of a process.
-const (
-	rankSuffix      = " (rank %d)"
-	simulatedSuffix = " (simulated)"
-)
+// simulatedSuffix ends the name of a process.
+const simulatedSuffix = " (simulated)"

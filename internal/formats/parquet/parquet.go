@@ -26,6 +26,9 @@ func Write(out io.Writer, t analysis.Table) error {
 
 // WriteAll makes a file in the folder for each table that has rows. No table of an older export is left beside them.
 func WriteAll(set *outfile.Set, path string, inputs []analysis.Input) error {
+	if isPartitioned(inputs) {
+		return writePartitions(set, path, inputs)
+	}
 	folder, err := set.CreateFolder(path, func(name string) bool {
 		return slices.ContainsFunc(analysis.Definitions, func(d analysis.Definition) bool { return d.Name+Extension == name })
 	})
