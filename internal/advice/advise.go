@@ -16,6 +16,8 @@ type Advice struct {
 	Unrecorded []string
 	Traces     int
 	Simulated  bool
+	// Stretches is how many short parts of the run the findings were estimated from, or 0 if all was read.
+	Stretches int
 }
 
 // Advise checks every rule on the traces, within their windows.
@@ -45,7 +47,6 @@ func check(rules []Rule, inputs []analysis.Input) Advice {
 			}
 		}
 	}
-	slices.Sort(a.Unrecorded)
 	return a
 }
 
@@ -72,13 +73,15 @@ func (a *Advice) watch(rules []Rule, p *Pass) {
 
 // canCheck notes the domains that are missing.
 func (a *Advice) canCheck(rule Rule, p *Pass) bool {
-	can := true
-	for domain := range strings.FieldsSeq(rule.Domains) {
-		if p.Run.Domains != "" && !slices.Contains(strings.Split(p.Run.Domains, ","), domain) {
-			if can = false; !slices.Contains(a.Unrecorded, domain) {
-				a.Unrecorded = append(a.Unrecorded, domain)
-			}
-		}
-	}
-	return can
+	needed := p.unrecorded(rule.Domains)
+	a.Unrecorded = slices.Concat(a.Unrecorded, needed, p.unrecorded(rule.Helpful))
+	slices.Sort(a.Unrecorded)
+	a.Unrecorded = slices.Compact(a.Unrecorded)
+	return len(needed) == 0
+}
+
+func (p *Pass) unrecorded(domains string) []string {
+	return slices.DeleteFunc(strings.Fields(domains), func(domain string) bool {
+		return p.Run.Domains == "" || slices.Contains(strings.Split(p.Run.Domains, ","), domain)
+	})
 }

@@ -81,6 +81,10 @@ func ranked(findings []Finding, active int64) []Finding {
 		return f.Certainty != Warning && (f.Gain < leastGain || f.worth() < active/100*leastPercent)
 	})
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(b.worth(), a.worth()) })
+	// Bounds are often about the same kernels, so only the largest may come before an estimate.
+	if first := slices.IndexFunc(findings, func(f Finding) bool { return f.Certainty == UpperBound }); first >= 0 {
+		slices.SortStableFunc(findings[first+1:], func(a, b Finding) int { return cmp.Compare(a.Certainty, b.Certainty) })
+	}
 	return findings
 }
 

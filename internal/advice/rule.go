@@ -16,6 +16,8 @@ type Rule struct {
 	ID string // as in "small-grid"
 	// Domains are those of `record --trace`, between spaces, that it needs. It does not see a trace that is known to lack one.
 	Domains string
+	// Helpful are domains without which it finds less.
+	Helpful string
 	// Watch is called for each trace. It asks for events with watch, and returns what to call once they are all read.
 	Watch func(*Pass) (finish func() []Finding)
 	// Across is called once, after every trace's pass, for rules that compare traces. It sets Where.Input itself.

@@ -50,3 +50,26 @@ func printAdvice(inputs []analysis.Input, format tableFormat) error {
 	}
 	return format.print(found.Table(), found.Simulated)
 }
+
+// printSummaryWithAdvice prints a summary that ends with the top findings in its traces. Without
+// inputs it opens them itself, as far as they are files that can be read back.
+func printSummaryWithAdvice(out *os.File, summary *analysis.Summary, inputs []analysis.Input) error {
+	var found advice.Advice
+	if summary.HasGPUWork() {
+		if inputs == nil {
+			inputs = reopen(summary)
+		}
+		found = advice.Glance(inputs)
+	}
+	return report.SummaryWithAdvice(out, summary, &found, screenOf(out))
+}
+
+func reopen(summary *analysis.Summary) (inputs []analysis.Input) {
+	for _, src := range summary.Sources {
+		if info, err := os.Stat(src.Path); err == nil && info.Mode().IsRegular() {
+			opened, _ := openTraces([]string{src.Path}) // the summary is worth printing without advice
+			inputs = append(inputs, opened...)
+		}
+	}
+	return inputs
+}

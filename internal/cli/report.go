@@ -61,7 +61,7 @@ func printSummary(inputs []analysis.Input, format tableFormat) error {
 	if format == "json" {
 		return report.SummaryJSON(os.Stdout, summary)
 	}
-	return report.Summary(os.Stdout, summary, screenOf(os.Stdout))
+	return printSummaryWithAdvice(os.Stdout, summary, inputs)
 }
 
 func printTable(inputs []analysis.Input, name string, format tableFormat) error {

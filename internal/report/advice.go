@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/roclens/roclens/internal/advice"
+	"github.com/roclens/roclens/internal/symbol"
 	"github.com/roclens/roclens/internal/units"
 )
 
@@ -23,10 +24,7 @@ func Advice(w io.Writer, a *advice.Advice, screen Screen) error {
 	for i := range a.Findings {
 		f := &a.Findings[i]
 		number := fmt.Sprint(i+1, ". ")
-		indent, heading := strings.Repeat(" ", len(number)), f.Title
-		if f.Certainty != advice.Warning {
-			heading += fmt.Sprintf(": %s (%s)", gain(f), units.Percent(a.Share(f)))
-		}
+		indent, heading := strings.Repeat(" ", len(number)), headingOf(a, f)
 		lines = append(append(lines, ""), wrap(number, indent, heading+" ["+f.Rule+"]", columns)...)
 		lines = append(lines, wrap(indent, indent, f.Evidence, columns)...)
 		if where := a.Where(f); where != "" {
@@ -54,11 +52,15 @@ func verdict(a *advice.Advice) string {
 	return fmt.Sprintf("%d findings in the %s %s. Their gains may overlap.", len(a.Findings), units.Duration(a.Active), active)
 }
 
-func gain(f *advice.Finding) string {
-	if f.Certainty == advice.UpperBound {
-		return "up to " + units.Duration(f.Gain)
+func headingOf(a *advice.Advice, f *advice.Finding) string {
+	if f.Certainty == advice.Warning {
+		return f.Title
 	}
-	return "about " + units.Duration(f.Gain)
+	about := "about"
+	if f.Certainty == advice.UpperBound {
+		about = "up to"
+	}
+	return fmt.Sprintf("%s: %s %s (%.0f%%)", f.Title, about, units.Duration(f.Gain), a.Share(f))
 }
 
 // wrap breaks a text between words.
@@ -73,6 +75,31 @@ func wrap(first, indent, text string, columns int) []string {
 		default:
 			lines = append(lines, indent+word)
 		}
+	}
+	return lines
+}
+
+// adviceLines ends a summary with a line for each of the first findings.
+func adviceLines(a *advice.Advice, columns int) []string {
+	const shown = 3
+	if len(a.Findings) == 0 {
+		return nil
+	}
+	heading := "Advice (`roclens advise` says why, and what to try)"
+	switch {
+	case a.Stretches > 0:
+		heading = fmt.Sprintf("Advice, estimated from %s (`roclens advise` reads it all)", units.Counted(int64(a.Stretches), "short stretch", "short stretches"))
+	case len(a.Findings) > shown:
+		heading = fmt.Sprintf("Advice (top %d of %d; `roclens advise` says why, and what to try)", shown, len(a.Findings))
+	}
+	lines := []string{"", heading}
+	for _, f := range a.Findings[:min(len(a.Findings), shown)] {
+		line := "  " + headingOf(a, &f)
+		const narrowestName = 12
+		if room := columns - width(line) - len(", in "); f.Subject != "" && room >= narrowestName {
+			line += ", in " + symbol.Shorten(Printable(f.Subject), room)
+		}
+		lines = append(lines, cut(line, columns))
 	}
 	return lines
 }

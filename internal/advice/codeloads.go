@@ -1,0 +1,99 @@
+package advice
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/roclens/roclens/internal/analysis"
+	"github.com/roclens/roclens/internal/units"
+	"github.com/roclens/roclens/trace"
+)
+
+// A load or two on first use is part of starting up, unless it takes long.
+const (
+	manyLoads = 5
+	longLoads = int64(50 * time.Millisecond)
+)
+
+// lateLoads are the loads of code in a process after its first kernel.
+type lateLoads struct {
+	firstKernel int64
+	objects     []trace.Activity // loads and unloads, also the early ones
+	calls       int64
+	time        analysis.Coverage
+}
+
+func watchCodeLoads(p *Pass) func() []Finding {
+	processes := make([]lateLoads, len(p.Processes)+1)
+	of := func(id trace.ProcessID) *lateLoads {
+		if id < 0 || int(id) >= len(processes) {
+			id = 0
+		}
+		return &processes[id]
+	}
+	watch(p, func(activities []trace.Activity) {
+		for _, a := range activities {
+			if a.Kind == trace.Code {
+				of(a.Process).objects = append(of(a.Process).objects, a)
+			}
+		}
+	})
+	watch(p, func(dispatches []trace.Dispatch) {
+		for i := range dispatches {
+			if d, l := &dispatches[i], of(dispatches[i].Process); d.Start != 0 && (l.firstKernel == 0 || d.Start < l.firstKernel) {
+				l.firstKernel = d.Start
+			}
+		}
+	})
+	watch(p, func(calls []trace.Call) {
+		for i := range calls {
+			c := &calls[i]
+			if loads := strings.HasPrefix(c.Name, "hipModuleLoad"); loads || c.Name == "hipModuleUnload" {
+				if l := of(p.Thread(c.Thread).Process); l.add(p, c.Start, c.End) && loads {
+					l.calls++
+				}
+			}
+		}
+	})
+	return func() (findings []Finding) {
+		for i := range processes {
+			findings = append(findings, processes[i].findings(p)...)
+		}
+		return findings
+	}
+}
+
+func (l *lateLoads) add(p *Pass, start, end int64) (late bool) {
+	if late = l.firstKernel != 0 && l.firstKernel < start && start < p.Active.To; late {
+		l.time.Add(start, min(end, p.Active.To))
+	}
+	return late
+}
+
+func (l *lateLoads) findings(p *Pass) []Finding {
+	var loads, unloads int64
+	for _, a := range l.objects {
+		switch {
+		case !l.add(p, a.Start, a.End):
+		case a.Name == "code load":
+			loads++
+		default:
+			unloads++
+		}
+	}
+	if loads = max(loads, l.calls); loads == 0 || loads < manyLoads && l.time.Length() < longLoads {
+		return nil
+	}
+	stalled := l.time.Outside(kernelTime(p, l.time.Span()))
+	evidence := fmt.Sprintf("After the first kernel, code was loaded %s, which took %s. For %s of that no kernel ran.",
+		units.Counted(loads, "time", "times"), units.Duration(l.time.Length()), units.Duration(stalled))
+	if unloads > 0 {
+		evidence += fmt.Sprintf(" Meanwhile code was unloaded %s.", units.Counted(unloads, "time", "times"))
+	}
+	return []Finding{{
+		Title: "Code is loaded in the middle of the run", Gain: stalled, Evidence: evidence, Where: Place{Window: l.time.Span()},
+		Try: "Load each module once, and keep it. Code that is loaded on first use can be moved to the start, where it still takes its time: " +
+			"run every kernel and shape once to warm up, or set HIP_ENABLE_DEFERRED_LOADING=0.",
+	}}
+}

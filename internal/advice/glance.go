@@ -1,0 +1,75 @@
+package advice
+
+import (
+	"slices"
+
+	"github.com/roclens/roclens/internal/analysis"
+	"github.com/roclens/roclens/trace"
+)
+
+// What a Glance may cost, in events. Stretches cost more to read than they hold, since chunks are read whole.
+const (
+	glanceWhole     = 100_000
+	glanceStretches = 4
+	stretchHolds    = 10_000
+	stretchReads    = 300_000
+)
+
+// Glance is Advise at a bounded cost. A large run is judged from a few short stretches, without the rules
+// that compare ranks. Only the titles, subjects and gains of its findings are then about the whole run.
+func Glance(inputs []analysis.Input) Advice {
+	var events int64
+	for _, in := range inputs {
+		events += in.EventsToRead(in.Window)
+	}
+	if events <= glanceWhole {
+		return Advise(inputs)
+	}
+	return extrapolate(slices.Concat(hostRules, deviceRules), inputs)
+}
+
+func extrapolate(rules []Rule, inputs []analysis.Input) Advice {
+	a := Advice{Traces: len(inputs), Simulated: analysis.Simulated(inputs)}
+	type key struct{ rule, title string }
+	var found []Finding
+	seen, shares := map[key]int{}, map[key]float64{}
+	for i := range glanceStretches {
+		in := inputs[i*len(inputs)/glanceStretches]
+		whole := in.WorkSpan()
+		a.Active = max(a.Active, whole.To-whole.From)
+		stretch, affordable := stretchOf(in.Reader, whole, (float64(i)+0.5)/glanceStretches)
+		if !affordable {
+			continue
+		}
+		a.Stretches++
+		asked := in.Window
+		in.Window = stretch
+		findings := joined(check(rules, []analysis.Input{in}).Findings)
+		in.Window = asked
+		for _, f := range findings {
+			k := key{f.Rule, f.Title}
+			shares[k] += min(1, float64(f.Gain)/float64(stretch.To-stretch.From))
+			// What is seen only once may have happened only once.
+			if seen[k]++; seen[k] == 2 && f.Certainty != Warning || seen[k] == 1 && f.Certainty == Warning {
+				found = append(found, f)
+			}
+		}
+	}
+	for i, f := range found {
+		found[i].Gain = int64(shares[key{f.Rule, f.Title}] / float64(a.Stretches) * float64(a.Active))
+	}
+	a.Findings = ranked(found, a.Active)
+	return a
+}
+
+// stretchOf returns a short window around a point, given as a share of the whole.
+func stretchOf(r *trace.Reader, whole trace.Window, at float64) (stretch trace.Window, affordable bool) {
+	length := float64(whole.To - whole.From)
+	middle := whole.From + int64(at*length)
+	for half := int64(length / glanceStretches / 2); half > 0; half = half * 3 / 4 {
+		if stretch = (trace.Window{From: middle - half, To: middle + half}); r.EventsAbout(stretch) <= stretchHolds {
+			return stretch, r.EventsToRead(stretch) <= stretchReads
+		}
+	}
+	return stretch, false
+}

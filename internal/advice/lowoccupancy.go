@@ -1,0 +1,45 @@
+package advice
+
+import (
+	"fmt"
+
+	"github.com/roclens/roclens/internal/occupancy"
+	"github.com/roclens/roclens/internal/units"
+)
+
+func watchOccupancy(p *Pass) func() []Finding {
+	uses := shared(p, newKernelUses)
+	return func() []Finding { return uses.judge(uses.lowOccupancy) }
+}
+
+func (k *kernelUses) lowOccupancy(u *kernelUse) (Finding, bool) {
+	gpu, kernel := k.pass.GPU(u.gpu), k.pass.Kernel(u.kernel)
+	architecture, known := occupancy.Of(gpu.Architecture)
+	if !known || u.workItems <= 0 {
+		return Finding{}, false
+	}
+	o := architecture.Occupancy(kernel, u.workItems, u.lds)
+	allFit := u.workgroups() <= float64(o.Workgroups(gpu.ComputeUnits))
+	if o.Limit == occupancy.Slots || 4*o.Waves > float64(architecture.MaxWaves) || allFit || k.tiled(u) {
+		return Finding{}, false
+	}
+	registers, lds := architecture.Budget(o)
+	f := Finding{Gain: u.alone / 2, Certainty: UpperBound}
+	var cause string
+	if o.Limit == occupancy.Registers {
+		f.Title, cause = "Registers keep occupancy low", fmt.Sprintf("%d vector registers for each work-item", architecture.Registers(kernel))
+		f.Try = fmt.Sprintf("Get it down to %d registers: unroll less, keep fewer values alive, or split the kernel. "+
+			"__launch_bounds__ can force that, but may cause spills.", registers)
+	} else {
+		f.Title, cause = "LDS keeps occupancy low", fmt.Sprintf("%s of LDS for each workgroup of %d", units.Size(u.lds), u.workItems)
+		f.Try = fmt.Sprintf("Get it down to %s of LDS with smaller tiles, or let twice as many work-items share it.", units.Size(lds))
+	}
+	f.Evidence = fmt.Sprintf("%s. With %s, a SIMD of %s holds %g of its %d wavefronts. Twice as many would at best halve the time, "+
+		"if the kernel waits for memory.", u.ran(), cause, gpu.Architecture, o.Waves, architecture.MaxWaves)
+	return f, true
+}
+
+// tiled is true of matrix products, convolutions and attention, which trade occupancy for large tiles on purpose.
+func (k *kernelUses) tiled(u *kernelUse) bool {
+	return k.mentions(u, "cijk_", "gemm", "matmul", "mul_mat", "ck_tile", "_zn2ck", "ck::", "aiter", "miopen", "attn", "attention", "fmha", "flash", "mfma", "wmma")
+}

@@ -1,0 +1,88 @@
+package advice
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/roclens/roclens/internal/units"
+	"github.com/roclens/roclens/trace"
+)
+
+// clockSkew is by how much the GPU's clock may disagree with the host's before anybody is misled.
+const clockSkew = int64(100 * time.Microsecond)
+
+// badTimes counts the work whose times cannot be true.
+type badTimes struct {
+	all, backwards, early, earliest, repeated int64
+	where                                     Place
+}
+
+func watchTimestamps(p *Pass) func() []Finding {
+	var bad badTimes
+	var before trace.Dispatch
+	watchSorted(p, func(dispatches []trace.Dispatch) {
+		last := &before
+		for i := range dispatches {
+			d := &dispatches[i]
+			if !bad.add(&d.Work) && d.Start == last.Start && d.End == last.End && d.End > d.Start && sameQueue(d, last) {
+				bad.repeated++
+				bad.where.cover(d.Start, d.End)
+			}
+			last = d
+		}
+		before = *last
+	})
+	watch(p, func(copies []trace.Copy) {
+		for i := range copies {
+			bad.add(&copies[i].Work)
+		}
+	})
+	return func() []Finding { return bad.findings(p) }
+}
+
+func sameQueue(a, b *trace.Dispatch) bool {
+	return a.Process == b.Process && a.GPU == b.GPU && a.Queue == b.Queue && a.Stream == b.Stream
+}
+
+func (b *badTimes) add(w *trace.Work) (isBad bool) {
+	b.all++
+	switch {
+	case w.Start == 0 || w.End == 0:
+		return false
+	case w.End < w.Start:
+		b.backwards++
+	case w.Submit-w.Start > clockSkew:
+		b.early, b.earliest = b.early+1, max(b.earliest, w.Submit-w.Start)
+	default:
+		return false
+	}
+	b.where.cover(w.Start, w.End)
+	return true
+}
+
+func (b *badTimes) findings(p *Pass) []Finding {
+	var parts []string
+	tell := func(n int64, what string) {
+		if n > 0 {
+			parts = append(parts, units.Count(n)+" "+what)
+		}
+	}
+	tell(b.backwards, "ended before starting")
+	tell(b.early, "started up to "+units.Duration(b.earliest)+" before being submitted")
+	tell(b.repeated, "had the very times of another on the same queue")
+	for _, loss := range p.Losses() { // the recorder and the importers drop the times that they can see are wrong
+		if strings.Contains(loss.Cause, "no valid times") && p.Window == trace.Always {
+			tell(loss.Count, "got no valid times from the runtime, and so count in no total")
+		}
+	}
+	if len(parts) == 0 {
+		return nil
+	}
+	return []Finding{{
+		Title: "Some GPU timestamps cannot be true", Certainty: Warning, Where: b.where,
+		Evidence: fmt.Sprintf("Of %s kernels and copies, %s.", units.Count(b.all), units.List(parts)),
+		Try: "Distrust the durations and gaps around them, and the findings that rest on those. Record again; " +
+			"if it persists, check that the driver and the ROCm release belong together.",
+	}}
+}
