@@ -1,7 +1,7 @@
 // A loop of target regions. With the argument "kept", its data stays on the GPU.
 #include <string.h>
 
-enum { N = 1 << 20, STEPS = 40 };
+enum { N = 1 << 18, STEPS = 40 };
 static double values[N];
 
 int main(int argc, char **argv) {

@@ -2,6 +2,7 @@ package advice
 
 import (
 	"bytes"
+	"slices"
 	"testing"
 
 	"github.com/roclens/roclens/internal/analysis"
@@ -65,3 +66,25 @@ func findingsOf(t testing.TB, rule Rule, traces ...*testTrace) []Finding {
 	}
 	return adviseBy([]Rule{rule}, inputs).Findings
 }
+
+// expectFound checks the gains that a rule, named by its ID, finds in a trace.
+func expectFound(t *testing.T, id string, tt *testTrace, gains ...int64) []Finding {
+	t.Helper()
+	rules := Rules()
+	findings := findingsOf(t, rules[slices.IndexFunc(rules, func(r Rule) bool { return r.ID == id })], tt)
+	if !slices.EqualFunc(findings, gains, func(f Finding, gain int64) bool { return max(f.Gain-gain, gain-f.Gain) <= us }) {
+		t.Fatalf("got %+v, want the gains %v", findings, gains)
+	}
+	return findings
+}
+
+// backToBack has 100 kernels of one length, each changed by a function.
+func backToBack(length int64, change func(i int64, d *trace.Dispatch)) *testTrace {
+	tt := newTestTrace()
+	for i := range int64(100) {
+		change(i, tt.dispatch(t0+i*length, t0+(i+1)*length))
+	}
+	return tt
+}
+
+func unchanged(int64, *trace.Dispatch) {}

@@ -18,10 +18,10 @@ const (
 
 // lateLoads are the loads of code in a process after its first kernel.
 type lateLoads struct {
-	firstKernel int64
-	objects     []trace.Activity // loads and unloads, also the early ones
-	calls       int64
-	time        analysis.Coverage
+	firstKernel            int64
+	objects                []trace.Activity // loads and unloads, also the early ones
+	loadCalls, unloadCalls int64
+	time                   analysis.Coverage
 }
 
 func watchCodeLoads(p *Pass) func() []Finding {
@@ -50,8 +50,12 @@ func watchCodeLoads(p *Pass) func() []Finding {
 		for i := range calls {
 			c := &calls[i]
 			if loads := strings.HasPrefix(c.Name, "hipModuleLoad"); loads || c.Name == "hipModuleUnload" {
-				if l := of(p.Thread(c.Thread).Process); l.add(p, c.Start, c.End) && loads {
-					l.calls++
+				switch l := of(p.Thread(c.Thread).Process); {
+				case !l.add(p, c.Start, c.End):
+				case loads:
+					l.loadCalls++
+				default:
+					l.unloadCalls++
 				}
 			}
 		}
@@ -82,18 +86,20 @@ func (l *lateLoads) findings(p *Pass) []Finding {
 			unloads++
 		}
 	}
-	if loads = max(loads, l.calls); loads == 0 || loads < manyLoads && l.time.Length() < longLoads {
+	loads, unloads = max(loads, l.loadCalls), max(unloads, l.unloadCalls)
+	if loads == 0 || loads < manyLoads && l.time.Length() < longLoads {
 		return nil
 	}
-	stalled := l.time.Outside(kernelTime(p, l.time.Span()))
-	evidence := fmt.Sprintf("After the first kernel, code was loaded %s, which took %s. For %s of that no kernel ran.",
-		units.Counted(loads, "time", "times"), units.Duration(l.time.Length()), units.Duration(stalled))
-	if unloads > 0 {
-		evidence += fmt.Sprintf(" Meanwhile code was unloaded %s.", units.Counted(unloads, "time", "times"))
+	f := Finding{Gain: l.time.Outside(kernelTime(p, l.time.Span())), Where: Place{Window: l.time.Span()}}
+	f.Evidence = fmt.Sprintf("After the first kernel, code was loaded %s, which took %s. For %s of that no kernel ran.",
+		units.Counted(loads, "time", "times"), units.Duration(l.time.Length()), units.Duration(f.Gain))
+	if 2*unloads >= loads {
+		f.Title, f.Try = "Code is loaded and unloaded over and over", "Load each module once, and keep it and its functions for as long as they are needed."
+		f.Evidence += fmt.Sprintf(" Meanwhile code was unloaded %s.", units.Counted(unloads, "time", "times"))
+	} else {
+		f.Title, f.Certainty = "Code is loaded in the middle of the run", UpperBound
+		f.Try = "Move it to the start, where it still takes its time but delays no step: run every kernel and shape once to warm up, " +
+			"or set HIP_ENABLE_DEFERRED_LOADING=0."
 	}
-	return []Finding{{
-		Title: "Code is loaded in the middle of the run", Gain: stalled, Evidence: evidence, Where: Place{Window: l.time.Span()},
-		Try: "Load each module once, and keep it. Code that is loaded on first use can be moved to the start, where it still takes its time: " +
-			"run every kernel and shape once to warm up, or set HIP_ENABLE_DEFERRED_LOADING=0.",
-	}}
+	return []Finding{f}
 }

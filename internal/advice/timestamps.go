@@ -14,8 +14,8 @@ const clockSkew = int64(100 * time.Microsecond)
 
 // badTimes counts the work whose times cannot be true.
 type badTimes struct {
-	all, backwards, early, earliest, repeated int64
-	where                                     Place
+	backwards, early, earliest, repeated int64
+	where                                Place
 }
 
 func watchTimestamps(p *Pass) func() []Finding {
@@ -46,7 +46,6 @@ func sameQueue(a, b *trace.Dispatch) bool {
 }
 
 func (b *badTimes) add(w *trace.Work) (isBad bool) {
-	b.all++
 	switch {
 	case w.Start == 0 || w.End == 0:
 		return false
@@ -72,8 +71,8 @@ func (b *badTimes) findings(p *Pass) []Finding {
 	tell(b.early, "started up to "+units.Duration(b.earliest)+" before being submitted")
 	tell(b.repeated, "had the very times of another on the same queue")
 	for _, loss := range p.Losses() { // the recorder and the importers drop the times that they can see are wrong
-		if strings.Contains(loss.Cause, "no valid times") && p.Window == trace.Always {
-			tell(loss.Count, "got no valid times from the runtime, and so count in no total")
+		if strings.Contains(loss.Cause, "no valid times") || strings.Contains(loss.Cause, "end before they start") {
+			tell(loss.Count, "had times that were dropped as impossible, and so are missing from the totals")
 		}
 	}
 	if len(parts) == 0 {
@@ -81,7 +80,7 @@ func (b *badTimes) findings(p *Pass) []Finding {
 	}
 	return []Finding{{
 		Title: "Some GPU timestamps cannot be true", Certainty: Warning, Where: b.where,
-		Evidence: fmt.Sprintf("Of %s kernels and copies, %s.", units.Count(b.all), units.List(parts)),
+		Evidence: fmt.Sprintf("Of the events in the trace, %s.", units.List(parts)),
 		Try: "Distrust the durations and gaps around them, and the findings that rest on those. Record again; " +
 			"if it persists, check that the driver and the ROCm release belong together.",
 	}}
