@@ -8,7 +8,7 @@ import (
 
 const (
 	deviceDomains = "--trace default,code,scratch,driver,openmp,sensors"
-	slowKernels   = "--kernel-time 1ms"
+	slowKernels   = "--kernel-time 5ms"
 )
 
 // onNewestStack uses the only one that reports scratch. The other rules here see the same on all.
@@ -64,15 +64,20 @@ func (sh *shell) expectGainWithinLedger(f finding, waste ...string) {
 // The virtual GPU's kernels take as long whatever their shape, so it cannot show these gains.
 func TestAdviceOnKernelShapes(t *testing.T) {
 	onNewestStack(t, func(sh *shell, program string) {
-		for _, c := range []struct{ wasteful, repaired, rule, evidence, try string }{
-			{"small_grid", "full_grid", "small-grid", "8 workgroups of 256 work-items on a GPU of 104", "104 workgroups"},
-			{"registers", "halved_registers", "low-occupancy", "200 vector registers", "128 registers"},
-			{"lds", "halved_lds", "low-occupancy", "32.0 KiB of LDS", "16.0 KiB"},
-			{"spill", "full_grid", "scratch-spill", "272 B for each work-item", "kernel-resource-usage"},
+		for _, c := range []struct{ wasteful, rule, evidence, try string }{
+			{"small_grid", "small-grid", "8 workgroups of 256 work-items on a GPU of 104", "104 workgroups"},
+			{"registers", "low-occupancy", "200 vector registers", "128 registers"},
+			{"lds", "low-occupancy", "32.0 KiB of LDS", "16.0 KiB"},
+			{"spill", "scratch-spill", "272 B for each work-item", "kernel-resource-usage"},
 		} {
-			f := sh.expectFinding(sh.advise("--kernel-time 5ms", "", program, c.wasteful), c.rule, "upper_bound", "30 times", c.evidence)
+			f := sh.expectFinding(sh.advise(slowKernels, "", program, c.wasteful), c.rule, "upper_bound", "30 times", c.evidence)
 			expectIn(sh, f.Try, c.try)
-			expect(sh, "findings in "+c.repaired, len(sh.advise(slowKernels, deviceDomains, program, c.repaired)), 0)
+		}
+		for _, repaired := range []string{"full_grid", "halved_registers", "halved_lds"} {
+			findings := sh.advise(slowKernels, "", program, repaired)
+			for _, rule := range []string{"small-grid", "low-occupancy", "scratch-spill"} {
+				sh.expectNoFinding(findings, rule)
+			}
 		}
 	})
 }

@@ -12,8 +12,8 @@ func TestLowOccupancy(t *testing.T) {
 		registers, lds, grid int64
 		gains                []int64
 	}{
-		"registers":              {"gfx90a", "work", 256, 0, 1 << 22, []int64{50 * ms}},
-		"the same on RDNA 3":     {"gfx1100", "work", 256, 0, 1 << 22, nil},
+		"registers":              {"gfx90a", "work", 200, 0, 1 << 22, []int64{50 * ms}},
+		"the same on RDNA 3":     {"gfx1100", "work", 200, 0, 1 << 22, nil},
 		"LDS":                    {"gfx942", "work", 32, 32 << 10, 1 << 22, []int64{50 * ms}},
 		"the same with more LDS": {"gfx950", "work", 32, 32 << 10, 1 << 22, nil},
 		"a tuned product":        {"gfx90a", "Cijk_Ailk_Bljk", 256, 0, 1 << 22, nil},

@@ -14,24 +14,16 @@ const clockSkew = int64(100 * time.Microsecond)
 
 // badTimes counts the work whose times cannot be true.
 type badTimes struct {
-	backwards, early, earliest, repeated int64
-	where                                Place
+	backwards, early, earliest int64
+	where                      Place
 }
 
 func watchTimestamps(p *Pass) func() []Finding {
 	var bad badTimes
-	var before trace.Dispatch
-	watchSorted(p, func(dispatches []trace.Dispatch) {
-		last := &before
+	watch(p, func(dispatches []trace.Dispatch) {
 		for i := range dispatches {
-			d := &dispatches[i]
-			if !bad.add(&d.Work) && d.Start == last.Start && d.End == last.End && d.End > d.Start && sameQueue(d, last) {
-				bad.repeated++
-				bad.where.cover(d.Start, d.End)
-			}
-			last = d
+			bad.add(&dispatches[i].Work)
 		}
-		before = *last
 	})
 	watch(p, func(copies []trace.Copy) {
 		for i := range copies {
@@ -41,23 +33,18 @@ func watchTimestamps(p *Pass) func() []Finding {
 	return func() []Finding { return bad.findings(p) }
 }
 
-func sameQueue(a, b *trace.Dispatch) bool {
-	return a.Process == b.Process && a.GPU == b.GPU && a.Queue == b.Queue && a.Stream == b.Stream
-}
-
-func (b *badTimes) add(w *trace.Work) (isBad bool) {
+func (b *badTimes) add(w *trace.Work) {
 	switch {
 	case w.Start == 0 || w.End == 0:
-		return false
+		return
 	case w.End < w.Start:
 		b.backwards++
 	case w.Submit-w.Start > clockSkew:
 		b.early, b.earliest = b.early+1, max(b.earliest, w.Submit-w.Start)
 	default:
-		return false
+		return
 	}
 	b.where.cover(w.Start, w.End)
-	return true
 }
 
 func (b *badTimes) findings(p *Pass) []Finding {
@@ -69,7 +56,6 @@ func (b *badTimes) findings(p *Pass) []Finding {
 	}
 	tell(b.backwards, "ended before starting")
 	tell(b.early, "started up to "+units.Duration(b.earliest)+" before being submitted")
-	tell(b.repeated, "had the very times of another on the same queue")
 	for _, loss := range p.Losses() { // the recorder and the importers drop the times that they can see are wrong
 		if strings.Contains(loss.Cause, "no valid times") || strings.Contains(loss.Cause, "end before they start") {
 			tell(loss.Count, "had times that were dropped as impossible, and so are missing from the totals")

@@ -11,7 +11,6 @@ func TestTimestamps(t *testing.T) {
 	for evidence, spoil := range map[string]func(*trace.Dispatch){
 		"1 ended before starting":        func(d *trace.Dispatch) { d.End = d.Start - 1 },
 		"1 started up to 5.00 ms before": func(d *trace.Dispatch) { d.Submit += 5 * ms },
-		"1 had the very times":           func(d *trace.Dispatch) { d.Submit, d.Start, d.End = t0, t0, t0+ms },
 	} {
 		tt := backToBack(ms, unchanged)
 		spoil(&tt.Dispatches[50])
