@@ -64,23 +64,24 @@ static void lock_acquired(int type, uint64_t id, const void *site) {
     awaits_lock = false;
 }
 
-// A task's word holds where it was made, and this while it runs.
+// A task's word holds where it was made, and this while it runs. A task can move between threads.
 static const uint64_t RUNNING = 1ull << 63;
 
 static void task_create(void *parent, void *frame, uint64_t *task, int flags, int dependences, const void *site) {
     enum { EXPLICIT = 4 };
-    *task = flags & EXPLICIT ? (uint64_t)site : 0;
+    STORE(*task, flags & EXPLICIT ? (uint64_t)site : 0, RELAXED);
 }
 
 static void task_schedule(uint64_t *prior, int status, uint64_t *next) {
     enum { YIELD = 2, DETACH = 4, SWITCH = 7 };
     if (status > DETACH && status != SWITCH) // another task's event was fulfilled
         return;
-    if ((status == SWITCH || status == YIELD) && next && *next && !(*next & RUNNING)) {
-        scope(BEGIN, SCOPE_TASK, (void *)*next, 0);
-        *next |= RUNNING;
-    } else if (prior && *prior & RUNNING) {
-        *prior &= ~RUNNING;
+    uint64_t coming = next ? LOAD(*next, RELAXED) : 0, going = prior ? LOAD(*prior, RELAXED) : 0;
+    if ((status == SWITCH || status == YIELD) && coming && !(coming & RUNNING)) {
+        scope(BEGIN, SCOPE_TASK, (void *)coming, 0);
+        STORE(*next, coming | RUNNING, RELAXED);
+    } else if (going & RUNNING) {
+        STORE(*prior, going & ~RUNNING, RELAXED);
         scope(END, SCOPE_TASK, NULL, 0);
     }
 }
