@@ -86,7 +86,7 @@ const fromNVIDIA = `{"traceEvents": [
 func TestKinetoOnNVIDIA(t *testing.T) {
 	const at = 1665536373729000000
 	r := open(t, write(t, fromNVIDIA))
-	same(t, []trace.Run{r.Run}, trace.Run{Origin: "PyTorch's JSON", Start: at + 59000, StartUnix: at + 60000})
+	same(t, []trace.Run{r.Run}, trace.Run{Origin: "PyTorch's JSON", Start: at + 59000, StartUnix: at + 60000, Rank: 3, Ranks: trace.Unknown})
 	same(t, r.Processes, trace.Process{PID: 90, Name: "python"})
 	same(t, r.Threads, trace.Thread{Process: 1, TID: 91, Name: "pt_autograd_0"})
 	same(t, r.GPUs, trace.GPU{Number: 1, Product: "H100", ComputeUnits: 132})
