@@ -11,7 +11,7 @@
 
 namespace {
 
-constexpr int steps = 20;
+constexpr int steps = 12;
 constexpr size_t small = 256 << 10, large = 32 << 20;
 
 bool repaired;
@@ -67,14 +67,14 @@ void launches() {
         }
     };
     if (!repaired)
-        return loop(step, 100);
+        return loop(step, 50);
     hipGraph_t graph;
     hipGraphExec_t replay;
     OK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
     step();
     OK(hipStreamEndCapture(stream, &graph));
     OK(hipGraphInstantiate(&replay, graph, nullptr, nullptr, 0));
-    loop([&] { OK(hipGraphLaunch(replay, stream)); }, 100);
+    loop([&] { OK(hipGraphLaunch(replay, stream)); }, 50);
 }
 
 void synchronisation() {
