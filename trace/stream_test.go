@@ -151,7 +151,7 @@ func TestFollow(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		_, onFile := following(ctx, t, whole[:len(whole)-1])
 		silent, never := io.Pipe()
-		defer never.Close()
+		defer func() { _ = never.Close() }()
 		later(cancel)
 		for _, s := range []*Stream{NewStream(ctx, silent), onFile} {
 			if _, err := drain(s); !errors.Is(err, context.Canceled) {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -13,6 +14,9 @@ import (
 
 	"github.com/roclens/roclens/trace"
 )
+
+// Little stays alive in the feeder, so by default a collection would come with every chunk.
+const gcPercent = 400
 
 // The feeder has the trace as its standard input, and its link to the recorder as its standard output.
 func init() {
@@ -26,6 +30,7 @@ func init() {
 	signal.Notify(make(chan os.Signal, 1), unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGHUP, unix.SIGUSR1, unix.SIGUSR2, unix.SIGPIPE)
 	const niceness = 10 // the program and the recorder come first
 	_ = unix.Setpriority(unix.PRIO_PGRP, 0, niceness)
+	debug.SetGCPercent(gcPercent)
 	patience, _ := time.ParseDuration(os.Args[1])
 	problem := runFeeder(os.Args[2], patience, os.Stdout)
 	if _, err := fmt.Println(problem); err != nil && problem != "" { // the recorder is gone

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"runtime/debug"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -46,6 +47,7 @@ func TestEveryEventIsOneLineOfJSON(t *testing.T) {
 }
 
 func BenchmarkLaunches(b *testing.B) {
+	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	for _, kernels := range []int{10, 100_000} {
 		b.Run(fmt.Sprint(kernels, " kernels"), func(b *testing.B) {
 			const launches = 1 << 19
