@@ -151,6 +151,7 @@ func (w *pathWalk) followHost(ended int64) bool {
 
 // moveToAwaited finds the last work to end during a call that waits for it.
 func (w *pathWalk) moveToAwaited(thread trace.ThreadID, process trace.ProcessID, call *hostActivity) bool {
+	call.start = w.host.calls.before(thread, w.now, w.start).start
 	during, now := interval{call.start, w.now}, w.now
 	find := func(test func(*Operation) bool) bool {
 		return w.moveTo(during, func(op *Operation) bool { return op.Process == process && op.Start < now && test(op) })
@@ -171,9 +172,9 @@ func (w *pathWalk) moveToAwaited(thread trace.ThreadID, process trace.ProcessID,
 	case asyncCopy:
 		return find(func(op *Operation) bool { return own(op) && op.Correlation == call.correlation })
 	case polls: // one that follows another is a loop, which the work's end broke
-		before := w.host.calls.around(thread, call.start-1)
+		before := w.host.calls.before(thread, call.start, w.start)
 		if before.name == noSpan && before.start > w.start {
-			before = w.host.calls.around(thread, before.start-1)
+			before = w.host.calls.before(thread, before.start, w.start)
 		}
 		during.start = before.start
 		return before.name != noSpan && w.host.calls.kinds[before.name] == polls && find(own)

@@ -182,7 +182,7 @@ func (b *blamer) add(cause Cause, name string, stretch interval) {
 		}
 		b.places[partKey{cause, name}] = len(parts)
 	}
-	b.gap.Parts = append(parts, GapPart{cause, name, stretch.start, stretch.length()})
+	b.gap.Parts = append(b.gap.Parts, GapPart{cause, name, stretch.start, stretch.length()})
 }
 
 // overlapping returns those of some ordered, disjoint intervals that share time with another.

@@ -77,7 +77,9 @@ type spanPage struct {
 	spans   []hostSpan
 	threads map[trace.ThreadID]*threadSpans
 	adding  *threadSpans
-	ordered []hostSpan // the memory of all threads' lists
+	// The memory of all threads' lists, and for sorting them.
+	ordered, pieces []hostSpan
+	keys, spare     []timeKey
 }
 
 type threadSpans struct {
@@ -89,7 +91,7 @@ type threadSpans struct {
 }
 
 func (p *spanPage) reset() {
-	*p = spanPage{spans: p.spans[:0], ordered: p.ordered[:0], threads: map[trace.ThreadID]*threadSpans{}}
+	p.spans, p.ordered, p.pieces, p.threads = p.spans[:0], p.ordered[:0], p.pieces[:0], map[trace.ThreadID]*threadSpans{}
 }
 
 func (p *spanPage) add(thread trace.ThreadID, span hostSpan) {
@@ -110,24 +112,16 @@ func (p *spanPage) of(thread trace.ThreadID) *threadSpans {
 	if t == nil || t.all != nil {
 		return t
 	}
-	if len(t.runs) == 1 {
-		t.all = p.spans[t.runs[0][0]:t.runs[0][1]]
-	} else {
-		p.ordered = slices.Grow(p.ordered, len(p.spans)-len(p.ordered))
-		first := len(p.ordered)
-		for _, run := range t.runs {
-			p.ordered = append(p.ordered, p.spans[run[0]:run[1]]...)
-		}
-		t.all = p.ordered[first:]
+	slices.SortFunc(t.runs, func(a, b [2]int) int { return cmp.Compare(p.spans[a[0]].end, p.spans[b[0]].end) })
+	p.ordered = slices.Grow(p.ordered, len(p.spans)-len(p.ordered))
+	first := len(p.ordered)
+	for _, run := range t.runs {
+		p.ordered = append(p.ordered, p.spans[run[0]:run[1]]...)
 	}
+	t.all = p.ordered[first:]
 	for i := 1; i < len(t.all); i++ {
 		if t.all[i].start < t.all[i-1].end {
-			slices.SortFunc(t.all, func(a, b hostSpan) int {
-				if a.start != b.start {
-					return cmp.Compare(a.start, b.start)
-				}
-				return cmp.Compare(b.end, a.end)
-			})
+			p.sort(t)
 			return t
 		}
 	}
@@ -135,9 +129,28 @@ func (p *spanPage) of(thread trace.ThreadID) *threadSpans {
 	return t
 }
 
+func (p *spanPage) sort(t *threadSpans) {
+	p.keys = p.keys[:0]
+	for _, run := range t.runs {
+		for i := run[0]; i < run[1]; i++ {
+			p.keys = append(p.keys, timeKey{p.spans[i].start, i})
+		}
+	}
+	p.keys, p.spare = sortByTime(p.keys, p.spare)
+	tied := 0
+	for i, key := range p.keys {
+		if t.all[i] = p.spans[key.row]; i+1 == len(p.keys) || p.keys[i+1].time != key.time {
+			if tied < i {
+				slices.SortStableFunc(t.all[tied:i+1], func(a, b hostSpan) int { return cmp.Compare(b.end, a.end) })
+			}
+			tied = i + 1
+		}
+	}
+}
+
 // flatten cuts spans into pieces that do not overlap. The one that began last covers the others, unless it is hidden in them.
-func flatten(spans []hostSpan, hidden func(inner, outer int) bool) []hostSpan {
-	pieces := make([]hostSpan, 0, 2*len(spans))
+func (p *spanPage) flatten(spans []hostSpan, hidden func(inner, outer int) bool) []hostSpan {
+	first, pieces := len(p.pieces), slices.Grow(p.pieces, len(spans))
 	var open []hostSpan
 	now := int64(math.MinInt64)
 	advance := func(to int64) {
@@ -159,7 +172,8 @@ func flatten(spans []hostSpan, hidden func(inner, outer int) bool) []hostSpan {
 		}
 	}
 	advance(math.MaxInt64)
-	return pieces
+	p.pieces = pieces
+	return pieces[first:]
 }
 
 // firstEndingAfter searches the innermost pieces. Most searches end just after the last.
@@ -197,6 +211,7 @@ func callTrack(in Input) *track {
 	t.read = func(p *spanPage, w trace.Window) {
 		p.reset()
 		for rows := range trace.Prefetched[trace.Call](in.Reader, w) {
+			p.adding = nil // a run is in order only within its block
 			for i := range rows {
 				if c := &rows[i]; c.Start <= w.To && (c.End == 0 || c.End >= max(w.From, c.Start)) {
 					p.add(c.Thread, hostSpan{interval{c.Start, cmp.Or(c.End, math.MaxInt64)}, c.Correlation, t.names.Number(c.Name)})
@@ -215,6 +230,7 @@ func rangeTrack(in Input) *track {
 	t.read = func(p *spanPage, w trace.Window) {
 		p.reset()
 		for rows := range trace.Prefetched[trace.Range](in.Reader, w) {
+			p.adding = nil // a run is in order only within its block
 			for i := range rows {
 				if r := &rows[i]; r.Kind != trace.Mark && r.Start <= w.To && (r.End == 0 || r.End >= max(w.From, r.Start)) {
 					p.add(r.Thread, hostSpan{interval: interval{r.Start, cmp.Or(r.End, math.MaxInt64)}, name: t.names.Number(r.Name)})
@@ -246,7 +262,7 @@ func (c *trackCursor) around(thread trace.ThreadID, time int64) hostSpan {
 		c.thread, c.window, c.spans = thread, page.Window, page.content.of(thread)
 		if c.spans != nil && c.spans.innermost == nil {
 			// As with work, HSA's calls count only outside other libraries'.
-			c.spans.innermost = flatten(c.spans.all, func(inner, outer int) bool { return c.isHSA != nil && c.isHSA[inner] && !c.isHSA[outer] })
+			c.spans.innermost = page.content.flatten(c.spans.all, func(inner, outer int) bool { return c.isHSA != nil && c.isHSA[inner] && !c.isHSA[outer] })
 		}
 	}
 	span := hostSpan{interval: interval{c.window.From, min(c.window.To, math.MaxInt64-1) + 1}, name: noSpan}
@@ -262,6 +278,19 @@ func (c *trackCursor) around(thread trace.ThreadID, time int64) hostSpan {
 	}
 	if i < len(pieces) {
 		span.end = min(span.end, pieces[i].start)
+	}
+	return span
+}
+
+// before is like around, for the nanosecond before a time, and goes back through pages as far as another.
+func (c *trackCursor) before(thread trace.ThreadID, time, limit int64) hostSpan {
+	span := c.around(thread, time-1)
+	for span.start == c.window.From && span.start > limit {
+		earlier := c.around(thread, span.start-1)
+		if earlier.name != span.name || earlier.correlation != span.correlation {
+			break
+		}
+		span.start = earlier.start
 	}
 	return span
 }

@@ -73,7 +73,7 @@ type page[P any] struct {
 	content P
 }
 
-const pagesKept = 3
+const pagesKept = 2
 
 // at returns the page that holds a time. It is valid until pagesKept others have been asked for.
 func (p *pager[P]) at(time int64) *page[P] {
@@ -111,6 +111,10 @@ func sortByTime(keys, spare []timeKey) (sorted, other []timeKey) {
 		return keys, spare
 	}
 	const digitBits = 11
+	if len(keys) < 1<<digitBits/8 {
+		slices.SortStableFunc(keys, func(a, b timeKey) int { return cmp.Compare(a.time, b.time) })
+		return keys, spare
+	}
 	spare = slices.Grow(spare[:0], len(keys))[:len(keys)]
 	for shift := 0; shift < bits.Len64(uint64(high-low)); shift += digitBits {
 		var places [1 << digitBits]int
