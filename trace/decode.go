@@ -41,6 +41,7 @@ func (c *cursor) byte() byte {
 
 // A decoder turns chunks into rows.
 type decoder struct {
+	view
 	zstd       *zstd.Decoder
 	values     []uint64
 	raw        []byte
@@ -100,22 +101,41 @@ func (d *decoder) decodeIntegers(t table, c *column, body *cursor) {
 }
 
 func (d *decoder) decodeTexts(column cells[string], body *cursor) {
+	d.decodeDictionary(body, len(d.values))
+	for i, v := range d.planes(body) {
+		if v >= uint64(len(d.dictionary)) {
+			body.failed = true
+			return
+		}
+		*column.at(i) = d.dictionary[v]
+	}
+}
+
+func (d *decoder) decodeDictionary(body *cursor, rows int) {
+	d.dictionary = d.dictionary[:0]
 	size := body.uvarint()
 	if size > maxDictionaryBytes {
 		body.failed = true
 		return
 	}
 	texts := cursor{data: d.blob(body, int(size))}
-	for d.dictionary = d.dictionary[:0]; len(texts.data) > 0 && len(d.dictionary) < len(d.values); {
+	for len(texts.data) > 0 && len(d.dictionary) < rows {
 		d.dictionary = append(d.dictionary, string(texts.take(texts.uvarint())))
 	}
-	for i, v := range d.planes(body) {
-		if texts.failed || v >= uint64(len(d.dictionary)) {
-			body.failed = true
-			return
+	body.failed = body.failed || texts.failed
+}
+
+// distinctTexts returns the values that a text column has, without decoding its rows. They are valid until the next decoding.
+func (d *decoder) distinctTexts(payload []byte, c *column, rows int) (texts []string, ok bool) {
+	chunk := cursor{data: payload}
+	for len(chunk.data) > 0 {
+		number := chunk.uvarint()
+		if body := (cursor{data: chunk.take(chunk.uvarint())}); number == c.number {
+			d.decodeDictionary(&body, rows)
+			return d.dictionary, !body.failed
 		}
-		*column.at(i) = d.dictionary[v]
 	}
+	return []string{""}, !chunk.failed
 }
 
 func (d *decoder) planes(body *cursor) []uint64 {

@@ -25,6 +25,9 @@ func (r *Reader) narrowed(w Window) Window {
 }
 
 func chunksOf[T any](r *Reader, w Window) (chunks []*chunk) {
+	if r.stopped() {
+		return nil
+	}
 	kind := schemaOf[T]().kind
 	for i := range r.chunks {
 		if c := &r.chunks[i]; c.Kind == kind && (w == Always || c.First <= w.To && c.Last >= w.From) {
@@ -50,7 +53,7 @@ func Events[T any, P Event[T]](r *Reader, w Window) iter.Seq[[]T] {
 		w := r.narrowed(w)
 		var rows []T
 		for _, c := range chunksOf[T](r, w) {
-			if rows = within[T, P](load(r, c, rows[:0]), w); len(rows) > 0 && !yield(rows) {
+			if rows = within[T, P](load(r, c, rows[:0]), w); r.stopped() || len(rows) > 0 && !yield(rows) {
 				return
 			}
 		}
@@ -61,22 +64,25 @@ func within[T any, P Event[T]](rows []T, w Window) []T {
 	if w == Always {
 		return rows
 	}
-	return slices.DeleteFunc(rows, func(row T) bool {
-		start, end := P(&row).Span()
-		return start > w.To || end != 0 && end < w.From
-	})
+	return slices.DeleteFunc(rows, func(row T) bool { return !w.touches(P(&row).Span()) })
 }
 
+func (w Window) touches(start, end int64) bool { return start <= w.To && (end == 0 || end >= w.From) }
+
 // Sorted is like Events, but in order of start, the longest first. It holds in
-// memory only the chunks whose times overlap.
+// memory only the chunks whose times overlap. A Selection changes what it yields: see Select.
 func Sorted[T any, P Event[T]](r *Reader, w Window) iter.Seq[[]T] {
 	return func(yield func([]T) bool) {
 		w := r.narrowed(w)
+		if r.decoder.selection != nil {
+			yieldSelected[T, P](r, w, yield)
+			return
+		}
 		chunks := chunksOf[T](r, w)
 		slices.SortStableFunc(chunks, func(a, b *chunk) int { return cmp.Compare(a.First, b.First) })
 		var held, spare []T
 		var keys []sortKey
-		for next := 0; next < len(chunks); {
+		for next := 0; next < len(chunks) && !r.stopped(); {
 			// At least doubling what is held keeps the work near n log n, however the chunks overlap.
 			for enough := 2 * len(held); next < len(chunks) && len(held) <= enough; next++ {
 				held = load(r, chunks[next], held)

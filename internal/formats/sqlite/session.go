@@ -39,17 +39,31 @@ func (s *Session) Exec(sql string) error {
 // Query runs one statement. An error of visit's comes back as it is.
 func (s *Session) Query(sql string, visit func(*Row) error) error {
 	return plain(guard(func() error {
-		statement, rest, err := s.conn.Prepare(sql)
+		statement, err := PrepareOne(s.conn, sql)
 		if err != nil {
 			return err
-		} else if statement == nil {
-			return errors.New("there is no statement")
-		}
-		if second, _, err := s.conn.Prepare(strings.TrimLeft(rest, "; \t\r\n")); second != nil || err != nil {
-			return cmp.Or(statement.Close(), second.Close(), errors.New("there is more than one statement"))
 		}
 		return (&Row{statement: statement}).all(visit)
 	}))
+}
+
+// Use lends the connection, and words the errors of the work for users.
+func (s *Session) Use(work func(*sqlite3.Conn) error) error {
+	return plain(guard(func() error { return work(s.conn) }))
+}
+
+// PrepareOne refuses a text that has no statement, or several.
+func PrepareOne(conn *sqlite3.Conn, sql string) (*sqlite3.Stmt, error) {
+	statement, rest, err := conn.Prepare(sql)
+	if err != nil {
+		return nil, err
+	} else if statement == nil {
+		return nil, errors.New("there is no statement")
+	}
+	if second, _, err := conn.Prepare(strings.TrimLeft(rest, "; \t\r\n")); second != nil || err != nil {
+		return nil, cmp.Or(statement.Close(), second.Close(), errors.New("there is more than one statement"))
+	}
+	return statement, nil
 }
 
 // Names are those of the row's columns.

@@ -1,0 +1,57 @@
+package analysis
+
+import (
+	"cmp"
+
+	"github.com/roclens/roclens/trace"
+)
+
+// RawEvents describes a table with a row for each event of one type, which a trace.Selection can therefore narrow.
+type RawEvents struct {
+	// These are the columns that have the event's Span and its name. Name is empty if it has none.
+	Start, End, Name string
+
+	Blocks                      func(*trace.Reader, trace.Window) []trace.Block
+	TimeZones, CorrelationZones func(*trace.Reader) []trace.Zone
+}
+
+func rawEvents[T any, P trace.Event[T]](start, end, name string) *RawEvents {
+	return &RawEvents{start, end, name, trace.Blocks[T, P], trace.TimeZones[T, P], trace.CorrelationZones[T, P]}
+}
+
+// RawEvents is nil for a table whose rows may depend on several events.
+func (d Definition) RawEvents() *RawEvents {
+	const start, end, time = "start_ns", "end_ns", "time_ns"
+	switch d.Name {
+	case "dispatches":
+		return rawEvents[trace.Dispatch](start, end, "name")
+	case "copies":
+		return rawEvents[trace.Copy](start, end, "")
+	case "invocations":
+		return rawEvents[trace.Call](start, end, "name")
+	case "spans":
+		return rawEvents[trace.Range](start, end, "name")
+	case "events":
+		return rawEvents[trace.Sync](time, time, "")
+	case "collectives":
+		return rawEvents[trace.Collective](start, end, "name")
+	case "allocations":
+		return rawEvents[trace.Allocation](start, end, "")
+	case "samples":
+		return rawEvents[trace.Sample](time, time, "metric")
+	case "scratch", "driver", "code_objects", "pauses":
+		return rawEvents[trace.Activity](start, end, "name")
+	}
+	return nil
+}
+
+// Extent is the time from the earliest start of any of the traces to their last event's end. From is after To if they have no events.
+func Extent(inputs []Input) trace.Window {
+	whole := trace.Window{From: trace.Always.To, To: trace.Always.From}
+	for _, in := range inputs {
+		if extent, found := trace.Extent(in.Reader); found {
+			whole = trace.Window{From: min(whole.From, extent.From, cmp.Or(in.Run.Start, extent.From)), To: max(whole.To, extent.To)}
+		}
+	}
+	return whole
+}

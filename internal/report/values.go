@@ -1,0 +1,169 @@
+package report
+
+import (
+	"bufio"
+	"encoding/csv"
+	"encoding/hex"
+	"io"
+	"iter"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/roclens/roclens/internal/analysis"
+)
+
+// Values is a table whose every value has a type of its own, as in SQL: nil, int64, float64, string or []byte.
+type Values struct {
+	Columns []analysis.Column
+	Rows    iter.Seq[[]any]
+}
+
+// cellOf returns a value as a table of report would have it, with a unit that fits it. A float has none.
+func cellOf(unit analysis.Unit, value any) (_ analysis.Unit, cell analysis.Cell, ok bool) {
+	switch v := value.(type) {
+	case int64:
+		if unit == analysis.Text || unit == analysis.Symbol || unit == analysis.Percent {
+			unit = analysis.Label
+		}
+		return unit, analysis.Cell{Number: v}, true
+	case float64:
+		return unit, analysis.Cell{Number: int64(math.Round(100 * v))}, unit == analysis.Percent
+	case string:
+		return analysis.Text, analysis.Cell{Text: v}, true
+	case []byte:
+		return analysis.Text, analysis.Cell{Text: hex.EncodeToString(v)}, true
+	}
+	return unit, analysis.Cell{Absent: true}, true
+}
+
+// appendFloat gives every digit, and a point even in a whole number. Infinity is a number too large to hold, as JSON has no other.
+func appendFloat(out []byte, x float64) []byte {
+	switch size := math.Abs(x); {
+	case math.IsInf(x, 1):
+		return append(out, "9e999"...)
+	case math.IsInf(x, -1):
+		return append(out, "-9e999"...)
+	case size >= 1e21 || size < 1e-9 && x != 0:
+		return strconv.AppendFloat(out, x, 'e', -1, 64)
+	case x == math.Trunc(x):
+		return strconv.AppendFloat(out, x, 'f', 1, 64)
+	}
+	return strconv.AppendFloat(out, x, 'f', -1, 64)
+}
+
+func (d *dialect) appendValue(out []byte, unit analysis.Unit, value any) []byte {
+	if unit, cell, ok := cellOf(unit, value); ok {
+		return d.appendCell(out, unit, &cell)
+	}
+	return appendFloat(out, value.(float64))
+}
+
+// write is like writeRows.
+func (v Values) write(out *bufio.Writer, d *dialect, prefixes []string, suffix, between string) (rows int) {
+	for row := range v.Rows {
+		line := out.AvailableBuffer()
+		if rows++; rows > 1 {
+			line = append(line, between...)
+		}
+		for i, value := range row {
+			line = d.appendValue(append(line, prefixes[i]...), v.Columns[i].Unit, value)
+		}
+		if _, err := out.Write(append(line, suffix...)); err != nil {
+			break // Flush returns it
+		}
+	}
+	return rows
+}
+
+// CSV is like the function of that name.
+func (v Values) CSV(w io.Writer) error {
+	var field strings.Builder
+	quoter := csv.NewWriter(&field)
+	d := dialect{quote: func(text string) []byte {
+		if strings.IndexAny(text, "=+-@\t\r") == 0 {
+			text = "'" + text
+		}
+		field.Reset()
+		_ = quoter.WriteAll([][]string{{text}}) // a Builder does not fail
+		return []byte(strings.TrimSuffix(field.String(), "\n"))
+	}}
+	if len(v.Columns) == 1 { // readers skip an empty line
+		d.absent = `""`
+	}
+	out, prefixes := bufio.NewWriterSize(w, bufferBytes), make([]string, len(v.Columns))
+	for i, c := range v.Columns {
+		prefixes[i] = ","[:min(i, 1)]
+		_, _ = out.WriteString(prefixes[i] + string(d.quote(c.Name)))
+	}
+	_ = out.WriteByte('\n')
+	v.write(out, &d, prefixes, "\n", "")
+	return out.Flush()
+}
+
+// JSON is like the function of that name.
+func (v Values) JSON(w io.Writer) error {
+	d := dialect{absent: "null", quote: func(text string) []byte {
+		quoted, _ := jsontext.AppendQuote(nil, text) // it mends what is not UTF-8
+		return quoted
+	}}
+	out, prefixes := bufio.NewWriterSize(w, bufferBytes), make([]string, len(v.Columns))
+	for i, c := range v.Columns {
+		prefixes[i] = "," + string(d.quote(c.Name)) + ":"
+	}
+	prefixes[0] = "\n{" + prefixes[0][1:]
+	_ = out.WriteByte('[')
+	if v.write(out, &d, prefixes, "}", ",") > 0 {
+		_ = out.WriteByte('\n')
+	}
+	_, _ = out.WriteString("]\n")
+	return out.Flush()
+}
+
+// Terminal is like the function of that name, but shows every column.
+func (v Values) Terminal(w io.Writer, screen Screen) error {
+	const measuredRows = 1000
+	tt := terminalTable{out: bufio.NewWriterSize(w, bufferBytes), screen: screen}
+	tt.held, tt.leftAlign = [][]string{make([]string, len(v.Columns))}, make([]bool, len(v.Columns))
+	for i, c := range v.Columns {
+		if tt.held[0][i] = Printable(c.Name); c.Unit != analysis.Label { // the cells have the unit
+			tt.held[0][i] = Printable(humanHeading(c.Name))
+		}
+		if c.Unit == analysis.Symbol && tt.shortNames == nil {
+			tt.nameColumn, tt.shortNames = i, map[string]string{}
+		}
+	}
+	metric := slices.IndexFunc(v.Columns, func(c analysis.Column) bool { return c.Name == "metric" && c.Unit == analysis.Text })
+	for row := range v.Rows {
+		cells := make([]string, len(row))
+		for i, value := range row {
+			unit, cell, ok := cellOf(v.Columns[i].Unit, value)
+			if unit == analysis.Measure && metric >= 0 {
+				cell.Text, _ = row[metric].(string)
+			}
+			if cells[i] = humanCell(unit, cell); !ok {
+				cells[i] = humanFloat(value.(float64))
+			}
+			tt.leftAlign[i] = tt.leftAlign[i] || tt.widths == nil && unit == analysis.Text
+		}
+		if tt.held = append(tt.held, cells); len(tt.held) == measuredRows && tt.writeHeld() != nil {
+			break
+		}
+	}
+	_ = tt.writeHeld() // Flush returns the same error
+	return tt.out.Flush()
+}
+
+// humanFloat has nine significant digits, or the whole part if that has more.
+func humanFloat(x float64) string {
+	if math.IsInf(x, 0) {
+		return strconv.FormatFloat(x, 'g', -1, 64)
+	} else if math.Abs(x) >= 1e9 {
+		return string(appendFloat(nil, math.Round(x)))
+	}
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', 8, 64), 64)
+	return string(appendFloat(nil, rounded))
+}
