@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -35,7 +36,7 @@ parts of a trace that cannot match.`,
 			}
 			paths, sql, err := splitQuery(args)
 			if err != nil {
-				return fmt.Errorf("%w: %s", err, cmd.UseLine())
+				return fmt.Errorf("%w; the usage is %s", err, cmd.UseLine())
 			}
 			inputs, err := openTraces(paths)
 			if err != nil {
@@ -53,39 +54,41 @@ parts of a trace that cannot match.`,
 	return cmd
 }
 
-// splitQuery takes the last argument as the query, unless it names a file.
+// splitQuery takes the last argument as the query, unless it is a file or looks like one.
 func splitQuery(args []string) (paths []string, sql string, err error) {
-	isQuery := func(arg string) bool {
-		_, err := os.Stat(arg)
-		return err != nil && strings.ContainsAny(arg, " \t\n(*")
-	}
-	paths, sql = args, "-"
-	if n := len(args) - 1; n >= 0 {
-		if _, err := os.Stat(args[n]); err != nil && (n > 0 && !strings.HasSuffix(args[n], ".rlens") || isQuery(args[n])) {
-			paths, sql = args[:n], args[n]
-		}
-	}
-	switch {
-	case len(paths) == 0 && sql != "-":
-		return nil, "", errors.New("name a trace before the query")
-	case len(paths) == 0:
+	if len(args) == 0 {
 		return nil, "", errors.New("name a trace and a query")
+	}
+	paths, sql = args[:len(args)-1], args[len(args)-1]
+	forgotten := exists(sql) || !strings.ContainsAny(sql, " \t\n(*") && (len(paths) == 0 || filepath.Ext(sql[min(1, len(sql)):]) != "")
+	switch {
 	case slices.ContainsFunc(paths, func(path string) bool {
-		_, err := os.Stat(path)
-		return err != nil && strings.HasPrefix(strings.ToLower(path)+" ", "select ")
+		return strings.HasPrefix(strings.ToLower(path)+" ", "select ") && !exists(path)
 	}):
 		return nil, "", errors.New("give one query, in quotes, after the traces")
-	case sql == "-" && (args[len(args)-1] == "-" || !term.IsTerminal(int(os.Stdin.Fd()))):
+	case forgotten && filepath.Ext(sql) == ".sql":
+		return nil, "", fmt.Errorf("give a file of SQL on standard input, as in < %s", sql)
+	case forgotten:
+		paths, sql = args, ""
+	case len(paths) == 0:
+		return nil, "", errors.New("name a trace before the query")
+	}
+	if sql == "-" || forgotten && !term.IsTerminal(int(os.Stdin.Fd())) {
 		text, err := io.ReadAll(os.Stdin)
 		if err != nil {
 			return nil, "", err
 		}
 		sql = strings.TrimPrefix(string(text), "\ufeff")
 	}
-	if sql == "-" || strings.TrimSpace(sql) == "" {
+	if strings.TrimSpace(sql) == "" {
 		return nil, "", errors.New("give a query after the traces, or on standard input")
 	}
 	return paths, sql, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 func printSchema(paths []string, format tableFormat) (err error) {
