@@ -182,33 +182,41 @@ func yieldSelected[T any, P Event[T]](r *Reader, w Window, yield func([]T) bool)
 	}
 }
 
-// A Zone bounds the times in a chunk, or one thread's correlations there.
+// A Zone bounds the times or the correlations in a chunk, perhaps for only one thread.
 type Zone struct {
 	Window
 	Chunk  int64
 	Thread ThreadID
 }
 
-// TimeZones returns a Zone for each chunk that may have selected events. It reads nothing.
-func TimeZones[T any, P Event[T]](r *Reader) (zones []Zone) {
-	for number, c := range r.decoder.selection.chunks(r, schemaOf[T]().kind, r.Window) {
-		zones = append(zones, Zone{Window: Window{c.First, c.Last}, Chunk: number})
-	}
-	return zones
-}
+// A Zoning says what Zones to make.
+type Zoning int
 
-// CorrelationZones returns a Zone for each thread in each chunk that may have selected events, of a type with a Correlation.
-func CorrelationZones[T any, P Event[T]](r *Reader) (zones []Zone) {
-	s, thread, correlation := r.decoder.selection, fieldOf[T]("Thread"), fieldOf[T]("Correlation")
+// The zonings. Only the first reads nothing, and the others need a type with those fields.
+const (
+	ByTime Zoning = iota
+	ByThreadAndTime
+	ByThreadAndCorrelation
+)
+
+// Zones describes the chunks that may have selected events.
+func Zones[T any, P Event[T]](r *Reader, by Zoning) (zones []Zone) {
+	s, columns := r.decoder.selection, []*column{fieldOf[T]("Thread"), fieldOf[T]("Correlation")}[:by]
 	defer s.borrow(r)()
 	latest := map[ThreadID]int{} // one more than the place of its last zone
 	for number, c := range s.chunks(r, schemaOf[T]().kind, r.Window) {
-		for rows := s.loadPairs(r, c, thread, correlation); len(rows) > 0; {
+		if by == ByTime {
+			zones = append(zones, Zone{Window: Window{c.First, c.Last}, Chunk: number})
+			continue
+		}
+		for rows := s.loadPairs(r, c, columns...); len(rows) > 0; {
 			id, low, high, run := ThreadID(rows[0][0]), rows[0][1], rows[0][1], 1
 			for ; run < len(rows) && rows[run][0] == int64(id); run++ {
 				low, high = min(low, rows[run][1]), max(high, rows[run][1])
 			}
-			rows = rows[run:]
+			if rows = rows[run:]; by == ByThreadAndTime {
+				low, high = c.First, c.Last
+			}
 			if at := latest[id] - 1; at >= 0 && zones[at].Chunk == number {
 				zones[at].Window = Window{min(low, zones[at].From), max(high, zones[at].To)}
 			} else {

@@ -11,12 +11,12 @@ type RawEvents struct {
 	// These are the columns that have the event's Span and its name. Name is empty if it has none.
 	Start, End, Name string
 
-	Blocks                      func(*trace.Reader, trace.Window) []trace.Block
-	TimeZones, CorrelationZones func(*trace.Reader) []trace.Zone
+	Blocks func(*trace.Reader, trace.Window) []trace.Block
+	Zones  func(*trace.Reader, trace.Zoning) []trace.Zone
 }
 
 func rawEvents[T any, P trace.Event[T]](start, end, name string) *RawEvents {
-	return &RawEvents{start, end, name, trace.Blocks[T, P], trace.TimeZones[T, P], trace.CorrelationZones[T, P]}
+	return &RawEvents{start, end, name, trace.Blocks[T, P], trace.Zones[T, P]}
 }
 
 // RawEvents is nil for a table whose rows may depend on several events.

@@ -35,6 +35,17 @@ type block struct {
 
 func (l *layout) newBlock() *block { return &block{layout: l} }
 
+// key is what a block has for the value that a condition asks for.
+func (l *layout) key(c *condition) int64 {
+	switch c.kind {
+	case onNumber:
+		return c.bounds.From
+	case onText:
+		return int64(l.texts.Number(c.text))
+	}
+	return 0
+}
+
 func (b *block) len() int { return len(b.ids) }
 
 func (b *block) reset() {

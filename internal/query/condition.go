@@ -8,6 +8,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/roclens/roclens/internal/analysis"
+	"github.com/roclens/roclens/internal/names"
 	"github.com/roclens/roclens/trace"
 )
 
@@ -155,17 +156,18 @@ func (q *query) nameTest(conditions []condition, column int) func(string) bool {
 		return nil
 	}
 	const remembered = 1 << 17
-	verdicts := map[string]bool{}
+	var seen names.Index
+	var verdicts []bool
 	return func(name string) bool {
-		verdict, known := verdicts[name]
-		if !known {
-			if len(verdicts) == remembered {
-				clear(verdicts)
-			}
-			verdict = !slices.ContainsFunc(tests, func(test func(string) bool) bool { return !test(name) })
-			verdicts[name] = verdict
+		if len(verdicts) == remembered {
+			seen.Reset()
+			verdicts = verdicts[:0]
 		}
-		return verdict
+		number := seen.Number(name)
+		if number == len(verdicts) {
+			verdicts = append(verdicts, !slices.ContainsFunc(tests, func(test func(string) bool) bool { return !test(name) }))
+		}
+		return verdicts[number]
 	}
 }
 

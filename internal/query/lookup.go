@@ -21,16 +21,20 @@ type lookUp struct {
 
 	whole *index
 
-	zones       *index
-	correlation int // the column that the zones bound, or -1 if they bound time
-	chunks      map[int64]*index
-	dropped     map[int64]bool
+	zones             *index
+	zoning            trace.Zoning
+	zoneProbe         probe
+	byTrace, byThread bool // whether these are keys
+	searched          int  // chunks beyond the one or two that a look-up is likely to need
+	correlation       int  // the column that the zones bound, or -1 if they bound time
+	chunks            map[int64]*index
+	dropped           map[int64]bool
 	// These count rows: in chunks, the most to keep there, and those read again since that was raised.
 	held, mostHeld, reread int
 }
 
 // The columns of zones. A row's ID is its chunk.
-const zoneTID, zoneFrom, zoneTo = 0, 1, 2
+const zoneTrace, zoneTID, zoneFrom, zoneTo = 0, 1, 2, 3
 
 func newLookUp(p *plan) *lookUp {
 	t := p.table
@@ -43,8 +47,7 @@ func newLookUp(p *plan) *lookUp {
 			continue
 		}
 		terms = append(terms, term)
-		name := t.columns[term.column].Name
-		if timed = timed || t.raw != nil && term.op != is && (name == t.raw.Start || name == t.raw.End); name == "correlation" && term.op == equal {
+		if timed = timed || term.op != is && (term.column == t.start || term.column == t.end); term.column == t.correlation && term.op == equal {
 			l.correlation = term.column
 		}
 	}
@@ -54,10 +57,15 @@ func newLookUp(p *plan) *lookUp {
 	}
 	l.layout, l.reading = newLayout(t.columns, t.used), t.newReading()
 	l.reading.narrow(l.fixed)
-	if t.size > t.query.wholeRows && (timed || l.correlation >= 0) {
-		l.findZones(slices.Contains(terms, term{t.column("tid"), equal}))
-	} else {
+	l.byTrace, l.byThread = slices.Contains(terms, term{t.path, equal}), slices.Contains(terms, term{t.tid, equal})
+	l.chunks, l.dropped = map[int64]*index{}, map[int64]bool{}
+	switch {
+	case t.size <= t.query.wholeRows || !timed && l.correlation < 0:
 		l.whole = l.read(0)
+	case l.correlation >= 0:
+		l.findZones(trace.ByThreadAndCorrelation)
+	default:
+		l.findZones(trace.ByTime)
 	}
 	return l
 }
@@ -74,40 +82,51 @@ func (l *lookUp) read(chunk int64) *index {
 	return newIndex(b, &l.shape)
 }
 
-func (l *lookUp) findZones(byThread bool) {
-	s, zonesOf := &shape{ranged: zoneFrom, bound: zoneTo}, l.table.raw.TimeZones
-	if l.correlation >= 0 {
-		if zonesOf = l.table.raw.CorrelationZones; byThread {
-			s.keys = []int{zoneTID}
-		}
+func (l *lookUp) findZones(by trace.Zoning) {
+	s := &shape{ranged: zoneFrom, bound: zoneTo}
+	if l.byTrace {
+		s.keys = append(s.keys, zoneTrace)
+	}
+	if l.byThread && by != trace.ByTime {
+		s.keys = append(s.keys, zoneTID)
 	}
 	number := analysis.Column{Unit: analysis.Label}
-	b := newLayout([]analysis.Column{number, number, number}, 0b111).newBlock()
+	b := newLayout([]analysis.Column{{Unit: analysis.Text}, number, number, number}, 0b1111).newBlock()
+	l.reading.Chunk = 0
 	for _, in := range l.reading.inputs {
-		for _, z := range zonesOf(in.Reader) {
-			b.add([]analysis.Cell{{Number: in.Thread(z.Thread).TID}, {Number: z.From}, {Number: z.To}}, z.Chunk)
+		for _, z := range l.table.raw.Zones(in.Reader, by) {
+			b.add([]analysis.Cell{{Text: in.Path}, {Number: in.Thread(z.Thread).TID}, {Number: z.From}, {Number: z.To}}, z.Chunk)
 		}
 	}
-	l.zones, l.chunks, l.dropped = newIndex(b, s), map[int64]*index{}, map[int64]bool{}
+	l.zoning, l.zones = by, newIndex(b, s)
 }
 
 // chunksFor returns the chunks that may have rows which meet the conditions.
 func (l *lookUp) chunksFor(conditions []condition, chunks []int64) []int64 {
 	t := l.table
+	// Many threads' chunks overlap in time. Finding out whose is which pays once the searches have cost as much.
+	const rowsPerSearch = 20
+	if l.zoning == trace.ByTime && l.byThread && l.searched*rowsPerSearch > t.size {
+		l.findZones(trace.ByThreadAndTime)
+	}
 	w := boundsOf(conditions, l.correlation)
 	if l.correlation < 0 {
-		starts, ends := boundsOf(conditions, t.column(t.raw.Start)), boundsOf(conditions, t.column(t.raw.End))
+		starts, ends := boundsOf(conditions, t.start), boundsOf(conditions, t.end)
 		w = trace.Window{From: max(starts.From, ends.From), To: min(starts.To, ends.To)}
 	}
-	p := probe{from: trace.Always.From, to: w.To, threshold: w.From}
-	if len(l.zones.keys) > 0 {
-		p.keys = []int64{boundsOf(conditions, t.column("tid")).From}
+	p := &l.zoneProbe
+	*p = probe{keys: p.keys[:0], from: trace.Always.From, to: w.To, threshold: w.From}
+	for _, key := range l.zones.keys {
+		column := [...]int{zoneTrace: t.path, zoneTID: t.tid}[key]
+		i := slices.IndexFunc(conditions, func(c condition) bool { return c.term == term{column, equal} && c.kind != leftToSQLite })
+		p.keys = append(p.keys, l.zones.key(&conditions[i]))
 	}
-	zones := l.zones.search(&p)
+	zones := l.zones.search(p)
 	for zone, found := zones.next(); found; zone, found = zones.next() {
 		chunks = append(chunks, l.zones.ids[zone])
 	}
 	slices.Sort(chunks)
+	l.searched += max(len(chunks)-2, 0)
 	return slices.Compact(chunks)
 }
 
@@ -137,14 +156,8 @@ func (l *lookUp) chunk(number int64) *index {
 func (l *lookUp) aim(p *probe, conditions []condition) {
 	p.keys = p.keys[:0]
 	for i := range conditions {
-		switch c := &conditions[i]; {
-		case !l.varying[i] || !c.isKey():
-		case c.kind == onNumber:
-			p.keys = append(p.keys, c.bounds.From)
-		case c.kind == onText:
-			p.keys = append(p.keys, int64(l.layout.texts.Number(c.text)))
-		default:
-			p.keys = append(p.keys, 0)
+		if c := &conditions[i]; l.varying[i] && c.isKey() {
+			p.keys = append(p.keys, l.layout.key(c))
 		}
 	}
 	ranged, bound := boundsOf(conditions, l.ranged), boundsOf(conditions, l.bound)

@@ -24,8 +24,8 @@ type plan struct {
 // BestIndex takes every term that can narrow a reading or be looked up.
 func (t *table) BestIndex(info *sqlite3.IndexInfo) error {
 	p := &plan{table: t}
-	for i, constraint := range info.Constraint {
-		if term, ok := t.termOf(info, i); ok && constraint.Usable {
+	for i := range info.Constraint {
+		if term, ok := t.termOf(info, i); ok {
 			p.terms = append(p.terms, term)
 			info.ConstraintUsage[i].ArgvIndex = len(p.terms)
 			t.used |= 1 << min(term.column, 63)
@@ -44,7 +44,7 @@ func (t *table) termOf(info *sqlite3.IndexInfo, i int) (_ term, ok bool) {
 		return asked, false
 	}
 	column := t.columns[asked.column]
-	isName := t.raw != nil && column.Name == t.raw.Name
+	isName := asked.column == t.name
 	switch {
 	case asked.op == like || asked.op == glob:
 		return asked, isName
@@ -64,7 +64,7 @@ func (p *plan) likelyRows() float64 {
 	for _, t := range p.terms {
 		column := p.table.columns[t.column]
 		switch {
-		case t.isKey() && (column.Name == "correlation" || column.Unit == analysis.Time):
+		case t.isKey() && (t.column == p.table.correlation || column.Unit == analysis.Time):
 			return 1
 		case t.isLower() && slices.ContainsFunc(p.terms, func(other term) bool { return other.column == t.column && other.isUpper() }):
 			rows /= 100
@@ -94,16 +94,14 @@ func (p *plan) conditions(into []condition, values []sqlite3.Value) []condition 
 // index returns where to look the conditions up, or nil if the events are best read straight through.
 func (p *plan) index(conditions []condition) *lookUp {
 	if p.varying == nil {
+		t := p.table
 		p.first, p.varying = slices.Clone(conditions), make([]bool, len(conditions))
-		correlated := false
-		for i, t := range p.terms {
-			name := p.table.columns[t.column].Name
-			p.varying[i] = p.table.raw == nil || t.op == equal && (name == "correlation" || name == "tid" || name == "pid")
-			correlated = correlated || t.op == equal && name == "correlation"
-		}
-		if p.table.raw != nil && !correlated {
-			clear(p.varying)
+		if t.raw != nil && !slices.Contains(p.terms, term{t.correlation, equal}) {
 			return nil
+		}
+		// What names a call is taken to vary from the start, to spare finding that out a term at a time.
+		for i, term := range p.terms {
+			p.varying[i] = t.raw == nil || term.op == equal && slices.Contains([]int{t.correlation, t.pid, t.tid, t.path}, term.column)
 		}
 	}
 	for i := range conditions {

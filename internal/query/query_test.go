@@ -139,7 +139,7 @@ func drawCondition(t *rapid.T, table, other string) string {
 	}
 	kinds := []string{"time", "between", "name", "list", "pattern", "number"}
 	if other != "" {
-		kinds = []string{"call", "key", "key", "times", "times", "overlap", "inside"}
+		kinds = []string{"call", "key", "key", "times", "times", "overlap", "inside", "thread"}
 	}
 	return strings.NewReplacer("@", table+".", "#", other+".").Replace(map[string]func() string{
 		"time":    func() string { return "@" + pick(times...) + " " + pick(comparisons...) + " " + moment() },
@@ -159,6 +159,7 @@ func drawCondition(t *rapid.T, table, other string) string {
 			return pick("@name = #name", "@correlation = #correlation", "@correlation IS #correlation", "@tid IS #tid", "@trace = #trace", "@name LIKE #name", "@name = #correlation * 5")
 		},
 		"times":   func() string { return "@" + pick(times...) + " " + pick(comparisons...) + " #" + pick(times...) },
+		"thread":  func() string { return "@trace = #trace AND @tid = #tid AND @start_ns <= #end_ns" },
 		"overlap": func() string { return "@start_ns < #end_ns AND @end_ns > #start_ns" },
 		"inside":  func() string { return "@start_ns >= #start_ns AND @end_ns <= #end_ns" },
 	}[pick(kinds...)]())

@@ -19,6 +19,8 @@ type table struct {
 	columns []analysis.Column
 	used    uint64 // a bit for each column that the statement reads, as SQLite counts them
 	plans   []*plan
+	// These are the places of columns, or -1. The first three are only in a raw table.
+	start, end, name, correlation, pid, tid, path int
 
 	raw  *analysis.RawEvents // nil for a table that is made whole, whatever the conditions
 	size int                 // its rows, roughly
@@ -46,8 +48,10 @@ func newTable(q *query, d analysis.Definition) *table {
 	stop()
 	t := &table{Definition: d, query: q, raw: d.RawEvents(), size: 1000}
 	t.columns = d.Table((&query{ctx: unread, inputs: q.inputs}).fork(nil)).Columns
+	t.start, t.end, t.name = -1, -1, -1
+	t.correlation, t.pid, t.tid, t.path = t.column("correlation"), t.column("pid"), t.column("tid"), t.column("trace")
 	if t.raw != nil {
-		t.size = 1
+		t.start, t.end, t.name, t.size = t.column(t.raw.Start), t.column(t.raw.End), t.column(t.raw.Name), 1
 		for _, in := range q.inputs {
 			for _, b := range t.raw.Blocks(in.Reader, in.Window) {
 				t.size += b.Events
@@ -138,8 +142,8 @@ func (t *table) newReading() *reading {
 // narrow pushes down the conditions on time and name.
 func (r *reading) narrow(conditions []condition) {
 	t := r.table
-	r.Starts, r.Ends = boundsOf(conditions, t.column(t.raw.Start)), boundsOf(conditions, t.column(t.raw.End))
-	r.Name, r.Kernel, r.Chunk = t.query.nameTest(conditions, t.column(t.raw.Name)), nil, 0
+	r.Starts, r.Ends = boundsOf(conditions, t.start), boundsOf(conditions, t.end)
+	r.Name, r.Kernel, r.Chunk = t.query.nameTest(conditions, t.name), nil, 0
 	if r.Name == nil {
 		return
 	}
