@@ -1,0 +1,131 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/roclens/roclens/internal/analysis"
+	"github.com/roclens/roclens/trace"
+)
+
+func distinct(inputs []analysis.Input, of func(analysis.Input) string) (all []string) {
+	for _, in := range inputs {
+		all = append(all, of(in))
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+func tools(inputs []analysis.Input) []string {
+	return distinct(inputs, func(in analysis.Input) string { return cmp.Or(in.Run.Origin, "roclens") })
+}
+
+func native(s *Side) bool { return slices.Equal(tools(s.Inputs), []string{"roclens"}) }
+
+func hasLabels(inputs []analysis.Input) bool {
+	return slices.ContainsFunc(inputs, func(in analysis.Input) bool {
+		return slices.ContainsFunc(in.Kernels, func(k trace.Kernel) bool { return k.Label != "" })
+	})
+}
+
+func gpuModel(g trace.GPU) string {
+	if g.ComputeUnits <= 0 {
+		return cmp.Or(g.Architecture, g.Product)
+	}
+	return fmt.Sprintf("%s with %d compute units", cmp.Or(g.Architecture, g.Product), g.ComputeUnits)
+}
+
+// Simulated reports whether any of the side is from the virtual GPU.
+func (s *Side) Simulated() bool { return analysis.Simulated(s.Inputs) }
+
+// Losses returns what the side's traces lack.
+func (s *Side) Losses() []trace.Loss { return analysis.Summarize(s.Inputs, 0).Losses() }
+
+// lost is how many events a run may lack. A trace that is cut short may lack any number.
+func (s *Side) lost() (events float64) {
+	if slices.ContainsFunc(s.Inputs, func(in analysis.Input) bool { return in.Ending == nil }) {
+		return math.Inf(1)
+	}
+	for _, l := range s.Losses() {
+		events += float64(l.Count) / float64(s.Runs)
+	}
+	return events
+}
+
+// recorded reports whether all traces would have had a domain's events. Of an import, only its events tell.
+func (s *Side) recorded(domain string) bool {
+	return !slices.ContainsFunc(s.Inputs, func(in analysis.Input) bool {
+		domains := strings.Split(in.Run.Domains, ",")
+		switch {
+		case in.Run.Domains == "" || domain == "":
+			return !s.seen[domain]
+		case domain == runtimeKernels:
+			return slices.Contains(domains, "copies")
+		}
+		return !slices.Contains(domains, domain)
+	})
+}
+
+func (c *comparison) notices(rows []Row) (all []string) {
+	say := func(format string, values ...any) { all = append(all, fmt.Sprintf(format, values...)) }
+	differ := func(what string, a, b []string) {
+		if len(a) > 0 && len(b) > 0 && !slices.Equal(a, b) {
+			say("%s: %s in A, %s in B.", what, strings.Join(a, " and "), strings.Join(b, " and "))
+		}
+	}
+	differ("The GPUs differ", c.a.gpus, c.b.gpus)
+	differ("The numbers of GPUs in use differ", c.a.gpuCounts, c.b.gpuCounts)
+	differ("The numbers of ranks differ", c.a.rankCounts, c.b.rankCounts)
+	differ("The programs ended differently", distinct(c.a.Inputs, ending), distinct(c.b.Inputs, ending))
+	differ("The formats differ, and tools time and count in their own ways", tools(c.a.Inputs), tools(c.b.Inputs))
+	for i, s := range []*Side{c.a, c.b} {
+		name, other := "AB"[i:i+1], []*Side{c.b, c.a}[i]
+		if s.Simulated() && !other.Simulated() {
+			say("Only %s is simulated: its times are modelled, and say nothing about the other's.", name)
+		}
+		if only := s.recordedBeyond(other); len(only) > 0 {
+			say("Only %s recorded these, which are not compared: %s.", name, strings.Join(only, ", "))
+		}
+		if s.paused {
+			say("Recording was paused in %s, so its counts are of part of the run.", name)
+		}
+		if slices.Contains(s.crowded[:], true) {
+			say("%s has too many names to tell apart, so the counts of that kind are not compared.", name)
+		}
+		for _, l := range s.Losses() {
+			say("Missing from %s (%d): %s", name, l.Count, l.Cause)
+		}
+	}
+	if c.ambiguous > 0 {
+		say("%d kernel names are not compared, as each could be several of the other side's.", c.ambiguous)
+	}
+	const notable = 0.05
+	if i := slices.IndexFunc(rows, func(r Row) bool { return r.Kind <= Copy && math.Abs(r.ByMix) > notable*r.A.Time }); i >= 0 {
+		say("The mix of grids or sizes differs. Durations are compared size by size, and by_mix_ns in CSV and JSON has the rest.")
+	}
+	return all
+}
+
+func ending(in analysis.Input) string {
+	switch e := in.Ending; {
+	case e != nil && e.Signal != 0:
+		return fmt.Sprint("signal ", e.Signal)
+	case e != nil && e.ExitCode != 0:
+		return fmt.Sprint("exit code ", e.ExitCode)
+	}
+	return "no failure"
+}
+
+// recordedBeyond lists the domains that the side has events of, and the other did not record.
+func (s *Side) recordedBeyond(other *Side) (domains []string) {
+	for domain := range s.seen {
+		if !other.recorded(domain) {
+			domains = append(domains, cmp.Or(domain, "other calls"))
+		}
+	}
+	slices.Sort(domains)
+	return domains
+}

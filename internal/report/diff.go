@@ -1,0 +1,143 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/roclens/roclens/internal/diff"
+	"github.com/roclens/roclens/internal/symbol"
+)
+
+// Diff tells people what changed. With all, it lists the rows that did not change too.
+func Diff(w io.Writer, r *diff.Result, names [2]string, all bool, screen Screen) error {
+	lines := []string{"A: " + sideLine(names[0], r.A), "B: " + sideLine(names[1], r.B)}
+	if r.Simulated() {
+		lines = append(lines, SimulatedNotice)
+	}
+	for _, notice := range r.Notices {
+		lines = append(lines, Printable(notice))
+	}
+	var changes, regressions int64
+	var shown []*diff.Row
+	const mostShown = 30
+	for i := range r.Rows {
+		row := &r.Rows[i]
+		if row.Changed() {
+			changes++
+		}
+		if row.Regression {
+			regressions++
+		}
+		if all || row.Changed() && i < mostShown || row.Regression && regressions <= mostShown {
+			shown = append(shown, row)
+		}
+	}
+	if len(shown) > 0 {
+		lines = append(append(lines, ""), diffLines(shown, cmp.Or(screen.Width, 140))...)
+	}
+	if hidden := changes - int64(len(shown)); hidden > 0 {
+		lines = append(lines, fmt.Sprintf("  and %s more: --all lists them.", count(hidden)))
+	}
+	lines = append(lines, "")
+	if changes == 0 {
+		lines = append(lines, "No change beyond noise.")
+	} else {
+		lines = append(lines, fmt.Sprintf("%s beyond noise, %s.", counted(changes, "change", "changes"), counted(regressions, "regression (!)", "regressions (!)")))
+	}
+	if line := doubtLine(r); line != "" && !all {
+		lines = append(lines, line)
+	}
+	_, err := io.WriteString(w, strings.Join(lines, "\n")+"\n")
+	return err
+}
+
+func sideLine(name string, s *diff.Side) string {
+	var parts []string
+	if s.Runs > 1 {
+		parts = append(parts, "the mean of "+count(int64(s.Runs))+" runs")
+	}
+	if ranks := len(s.Inputs) / s.Runs; ranks > 1 {
+		parts = append(parts, "the sum of "+count(int64(ranks))+" ranks")
+	}
+	return strings.Join(slices.Insert(parts, 0, Printable(name)), ", ")
+}
+
+// doubtLine keeps "no change" from hiding a large difference that the samples cannot settle.
+func doubtLine(r *diff.Result) string {
+	const notable = 0.25
+	i := slices.IndexFunc(r.Rows, func(row diff.Row) bool {
+		return row.Duration == diff.Same && row.Kind != diff.GPU && math.Abs(row.ByDuration) > notable*min(row.A.Time, row.B.Time)
+	})
+	if i < 0 || min(r.A.Runs, r.B.Runs) > 2 {
+		return ""
+	}
+	row := r.Rows[i]
+	return fmt.Sprintf("Largest within noise: %s %s, %s → %s.\nA folder of repeated runs on each side narrows the noise.",
+		row.Kind, symbol.Shorten(Printable(row.Name), 30), duration(int64(row.A.Time)), duration(int64(row.B.Time)))
+}
+
+func diffLines(rows []*diff.Row, columns int) (lines []string) {
+	const name, narrowestName = 2, 20
+	table := [][]string{{"", "kind", "name", "verdict", "at stake", "count", "each", "noise", "total"}}
+	for _, r := range rows {
+		table = append(table, diffCells(r))
+	}
+	g := grid{widths: make([]int, len(table[0])), leftAlign: []bool{true, true, true, true, false, false, false, false, false}}
+	for _, row := range table {
+		g.measure(row)
+	}
+	room := func() int { return columns - width(g.line(table[0][:len(g.widths)])) + 1 + g.widths[name] }
+	for room() < min(g.widths[name], narrowestName) && len(g.widths) > 6 { // the last columns say least
+		g.widths = g.widths[:len(g.widths)-1]
+	}
+	g.widths[name] = min(g.widths[name], max(room(), narrowestName))
+	for _, row := range table {
+		if row[1] == diff.Kernel.String() {
+			row[name] = symbol.Shorten(row[name], g.widths[name])
+		}
+		row[name] = cut(row[name], g.widths[name])
+		lines = append(lines, strings.TrimSuffix(g.line(row[:len(g.widths)]), "\n"))
+	}
+	return lines
+}
+
+func diffCells(r *diff.Row) []string {
+	mark, verdict, stake, counts, each, noise := "", r.Verdict(), "-", "-", "-", "-"
+	if r.Regression {
+		mark = "!"
+	}
+	if r.Resized {
+		verdict += ", resized"
+	}
+	if r.Stake != 0 {
+		stake = signed(duration(int64(r.Stake)))
+	}
+	if r.Kind != diff.GPU {
+		counts = fromTo(count(int64(math.Round(r.A.Count))), count(int64(math.Round(r.B.Count))))
+	}
+	if r.Change < math.Inf(1) {
+		each = signed(percent(100 * r.Change))
+	}
+	if r.Noise < math.Inf(1) {
+		noise = percent(100 * r.Noise)
+	}
+	return []string{mark, r.Kind.String(), Printable(r.Name), verdict, stake, counts, each, noise, fromTo(duration(int64(r.A.Time)), duration(int64(r.B.Time)))}
+}
+
+func signed(number string) string {
+	if strings.HasPrefix(number, "-") {
+		return number
+	}
+	return "+" + number
+}
+
+func fromTo(a, b string) string {
+	if a == b {
+		return a
+	}
+	return a + " → " + b
+}
