@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,6 +32,7 @@ func (e diffExit) ExitCode() int { return e.code }
 type diffFlags struct {
 	format tableFormat
 	limits diff.Limits
+	window windowFlags
 	all    bool
 }
 
@@ -51,7 +53,7 @@ It exits with 0 if there is no regression, 1 if there is one, and 2 on an error.
 				return diffExit{err, exitDiffFailure}
 			}
 			if slices.ContainsFunc(result.Rows, func(r diff.Row) bool { return r.Regression }) {
-				return diffExit{fmt.Errorf("B regressed by more than the threshold of %s", (*shareFlag)(&flags.limits.Threshold)), exitRegression}
+				return diffExit{fmt.Errorf("there is a regression beyond the threshold of %s", (*shareFlag)(&flags.limits.Threshold)), exitRegression}
 			}
 			return nil
 		},
@@ -60,6 +62,7 @@ It exits with 0 if there is no regression, 1 if there is one, and 2 on an error.
 		return diffExit{cmd.Root().FlagErrorFunc()(cmd, err), exitDiffFailure}
 	})
 	flags.format.add(cmd)
+	flags.window.add(cmd)
 	cmd.Flags().BoolVar(&flags.all, "all", false, "list what did not change too, as CSV and JSON always do")
 	cmd.Flags().Var((*shareFlag)(&flags.limits.Threshold), "threshold", "a real change is a regression if the name's time grows by more than this")
 	cmd.Flags().Var((*shareFlag)(&flags.limits.MinShare), "min-share", "and by more than this much of the GPUs' busy time or, for calls and ranges, of the run")
@@ -71,11 +74,11 @@ func (flags *diffFlags) compare(args []string) (*diff.Result, error) {
 	if len(args) != 2 {
 		return nil, errors.New("name two traces, the old and the new; put repeated runs in a folder each: roclens diff A B")
 	}
-	a, err := openTraces(args[:1])
+	a, err := flags.open(args[0])
 	if err != nil {
 		return nil, err
 	}
-	b, err := openTraces(args[1:])
+	b, err := flags.open(args[1])
 	if err != nil {
 		return nil, err
 	}
@@ -90,6 +93,7 @@ func (flags *diffFlags) compare(args []string) (*diff.Result, error) {
 			meter.Add(bytes)
 		}
 	}
+	debug.SetGCPercent(40) // the tallies of many names are most of the heap, and all stay in use
 	result, err := diff.Compare(a, b, flags.limits)
 	meter.Stop()
 	if err := cmp.Or(readErrors(both), err); err != nil {
@@ -102,6 +106,20 @@ func (flags *diffFlags) compare(args []string) (*diff.Result, error) {
 		fmt.Fprintln(os.Stderr, report.Printable(notice))
 	}
 	return result, flags.format.print(result.Table(), result.Simulated())
+}
+
+// open counts the window from each run's own start.
+func (flags *diffFlags) open(path string) ([]analysis.Input, error) {
+	inputs, err := openTraces([]string{path})
+	if err != nil {
+		return nil, err
+	}
+	for _, run := range diff.RunsOf(inputs) {
+		if err := flags.window.apply(run); err != nil {
+			return nil, fmt.Errorf("%s: %w", run[0].Path, err)
+		}
+	}
+	return inputs, nil
 }
 
 // A shareFlag is given in percent.

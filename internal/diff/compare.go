@@ -70,14 +70,40 @@ func (c *comparison) row(kind Kind, p pair) Row {
 	if !c.bothRecorded(it.domain) && (p.a == nil || p.b == nil || kind != Range) { // tools differ in what they say marked a range
 		return r
 	}
-	how := temperamentOf(kind, it, c.simulated)
+	how := temperamentOf(kind, it.name, c.simulated, max(c.a.gpuBound(a), c.b.gpuBound(b)))
+	how.usual.confidence, how.tail.confidence = c.confidence, c.confidence
+	if !c.a.reading.sameTool { // some formats cut times to whole microseconds
+		how.usual.drift, how.usual.session = how.usual.drift.plus(microsecond), how.usual.session.plus(microsecond)
+	}
 	if r.Count = c.judgeCount(kind, p, how); r.Count.changed() && !how.waits {
 		r.Stake = r.ByCount
+		if kind >= Call && len(a) > 0 && len(b) > 0 { // the lower mean is the less disturbed
+			r.Stake = (r.B.Count - r.A.Count) * min(r.A.Time/r.A.Count, r.B.Time/r.B.Count)
+		}
 	}
 	if len(a) > 0 && len(b) > 0 {
 		c.judgeDuration(&r, a, b, how)
 	}
 	return r
+}
+
+// gpuBound is the share of a range's time that its kernels fill, if the side waited for long enough to have waited for them.
+func (s *Side) gpuBound(runs []*tally) float64 {
+	var owned, total int64
+	var atBest float64
+	for _, t := range runs {
+		if t.owned > 0 {
+			owned, total, atBest = owned+t.owned, total+t.total, atBest+undisturbed(t.bins)*float64(t.count)
+		}
+	}
+	if owned > total || owned > 2*s.waited { // a launch overlaps its kernels, so waits are shorter than they are
+		return 0
+	}
+	share := float64(owned) / max(atBest, 1)
+	if share > 1.1 { // its fastest events cannot have waited
+		return 0
+	}
+	return min(share, 1)
 }
 
 // split divides the difference in time among its causes.
@@ -88,8 +114,9 @@ func (r *Row) split(a, b []*tally) {
 	}
 	r.ByCount = (r.B.Count - r.A.Count) * r.A.Time / r.A.Count
 	// The mix is what B's events would take at A's durations for their shapes, beyond A's overall mean.
-	_, r.Resized = strataOf(a[0], b[0])
-	if !r.Resized && (a[0].shapes != nil || b[0].shapes != nil) {
+	_, pooled := strataOf(a[0], b[0])
+	r.Resized = pooled && a[0].shape.size != 0 && b[0].shape.size != 0 && a[0].shape.rank == b[0].shape.rank
+	if !pooled && (a[0].shapes != nil || b[0].shapes != nil) {
 		inA := a[0].byShape()
 		var atA float64
 		for s, inB := range b[0].byShape() {
@@ -142,7 +169,7 @@ func direction(change float64, up, down Verdict) Verdict {
 }
 
 func (c *comparison) judgeDuration(r *Row, a, b []*tally, how temperament) {
-	s := trial{typicalMeasure(), c.confidence, how.typical, how.lone, how.session}.repeated(a, b)
+	s := how.usual.repeated(a, b)
 	r.Duration = Same
 	switch {
 	case how.waits:
@@ -150,7 +177,7 @@ func (c *comparison) judgeDuration(r *Row, a, b []*tally, how temperament) {
 	case s.real():
 		r.Duration = direction(s.change, Slower, Faster)
 	default:
-		if tail := (trial{tailMeasure(), c.confidence, how.tail, how.lone, how.tail}).repeated(a, b); tail.real() {
+		if tail := how.tail.repeated(a, b); tail.real() {
 			s, r.Duration = tail, direction(tail.change, SlowerTail, FasterTail)
 		}
 	}

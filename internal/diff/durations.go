@@ -12,11 +12,11 @@ type stratum struct{ a, b *series }
 
 func (s stratum) weight() float64 { return float64(min(s.a.count, s.b.count)) }
 
-// strataOf pairs the shapes that both runs have. If those are few, the program changed its sizes, and all events are one stratum.
-func strataOf(a, b *tally) (strata []stratum, resized bool) {
+// strataOf pairs the shapes that both runs have. If those are few, all events are pooled in one stratum.
+func strataOf(a, b *tally) (strata []stratum, pooled bool) {
 	whole := []stratum{{&a.series, &b.series}}
 	if a.shapes == nil && b.shapes == nil {
-		return whole, a.shape.size != b.shape.size && a.shape.size != 0 && b.shape.size != 0
+		return whole, a.shape != b.shape
 	}
 	inA, inB := a.byShape(), b.byShape()
 	var commonA, commonB int64
@@ -28,7 +28,7 @@ func strataOf(a, b *tally) (strata []stratum, resized bool) {
 		}
 	}
 	if 2*commonA < a.count && 2*commonB < b.count {
-		return whole, a.shape.size != 0 && b.shape.size != 0
+		return whole, true
 	}
 	return strata, false
 }
@@ -38,12 +38,9 @@ type measure struct {
 	of func([]bin) float64
 	// A run is cut into at most so many blocks, of at least so many events.
 	blocks, perBlock int
+	// whole makes one block of fewer events than that.
+	whole bool
 }
-
-func typicalMeasure() measure { return measure{typical, 16, 1} }
-
-// A block must be long enough to have some of the slow events.
-func tailMeasure() measure { return measure{average, 8, 10} }
 
 // levels is the measure on each side, for the same mix of shapes.
 func (m measure) levels(strata []stratum) (a, b float64) {
@@ -61,6 +58,9 @@ func (m measure) blockRatios(strata []stratum) (ratios []float64) {
 	used := 0
 	for _, s := range strata {
 		blocks := min(m.blocks, len(s.a.bins), len(s.b.bins), int(s.weight())/m.perBlock)
+		if m.whole {
+			blocks = max(blocks, 1)
+		}
 		for i := range blocks {
 			a[used%m.blocks] += s.weight() / float64(blocks) * m.of(s.a.block(i, blocks))
 			b[used%m.blocks] += s.weight() / float64(blocks) * m.of(s.b.block(i, blocks))
@@ -82,7 +82,27 @@ func (s shift) real() bool { return math.Abs(s.change) > s.noise }
 type trial struct {
 	measure
 	confidence
-	drift, lone, session leeway
+	// drift is how far one run differs from the next as a whole, and session how far all of a side's repeated runs may, as with the machine's load.
+	drift, session leeway
+	// lone is for events that are too few to have a spread.
+	lone leeway
+	// moment is more drift, in nanoseconds, for events so few that one busy moment can cover them all.
+	moment float64
+}
+
+func (t trial) brief(a, b *tally) float64 {
+	const fewest = 16
+	if min(a.count, b.count) < fewest {
+		return t.moment
+	}
+	return 0
+}
+
+// overlap reports whether some event of each is no longer than one of the other.
+func overlap(a, b *tally) bool {
+	byPicked := func(x, y bin) int { return cmp.Compare(x.picked, y.picked) }
+	return slices.MinFunc(a.bins, byPicked).picked <= slices.MaxFunc(b.bins, byPicked).picked &&
+		slices.MinFunc(b.bins, byPicked).picked <= slices.MaxFunc(a.bins, byPicked).picked
 }
 
 // once compares two single runs.
@@ -91,16 +111,20 @@ func (t trial) once(a, b *tally) shift {
 	levelA, levelB := t.levels(strata)
 	s, shorter := shift{logRatio(levelA, levelB), math.Inf(1)}, min(levelA, levelB)
 	ratios := t.blockRatios(strata)
-	if len(ratios) == 0 {
+	if len(ratios) == 0 || len(ratios) <= leastFreedom && a.shapes == nil && b.shapes == nil && overlap(a, b) {
 		return s
 	}
 	// Where the blocks show less than the whole does, the rest is noise too.
 	size, sign := math.Abs(s.change), math.Copysign(1, s.change)
 	shortfall := func(ratio float64) float64 { return max(0, size-sign*ratio) }
 	blocks := t.trimmed(ratios)
-	s.noise = min(
-		t.drift.at(shorter)+blocks.margin+shortfall(blocks.value),
-		max(t.lone.at(shorter), t.drift.at(shorter))+max(shortfall(ratios[0]), shortfall(ratios[len(ratios)-1])))
+	drift := t.drift.plus(t.brief(a, b)).at(shorter)
+	// However uneven the blocks are, it is enough that every one moved far.
+	far := max(t.lone.at(shorter), drift)
+	if len(ratios) == t.blocks {
+		far = max(drift, math.Log(1.25))
+	}
+	s.noise = min(drift+blocks.margin+shortfall(blocks.value), far+max(shortfall(ratios[0]), shortfall(ratios[len(ratios)-1])))
 	return s
 }
 
@@ -120,7 +144,11 @@ func (t trial) repeated(a, b []*tally) shift {
 	}
 	inA, inB := place(a), place(b)
 	spread := t.difference(inA, inB)
-	s := shift{spread.value, spread.margin + t.session.at(reference*math.Exp(min(mean(inA), mean(inB))))}
+	session := t.session.plus(t.brief(a[0], b[0]))
+	if min(a[0].count, b[0].count) <= leastFreedom { // none of so few need have been left in peace
+		session = leeway{max(session.share, t.lone.share/8), t.lone.time / 20}
+	}
+	s := shift{spread.value, spread.margin + session.at(reference*math.Exp(min(mean(inA), mean(inB))))}
 	fromA, fromB := slices.Max(inA), slices.Min(inB)
 	if s.change < 0 {
 		fromA, fromB = slices.Min(inA), slices.Max(inB)

@@ -11,46 +11,75 @@ type leeway struct{ share, time float64 }
 // at gives the leeway as the logarithm of a ratio, for the shorter of two durations.
 func (l leeway) at(duration float64) float64 { return math.Log1p(l.share + l.time/max(duration, 1)) }
 
+func (l leeway) plus(time float64) leeway { return leeway{l.share, l.time + time} }
+
 // A temperament is how far things of one sort move between two runs of one program, which no one run can show.
 type temperament struct {
-	// What a whole run drifts by: in its typical duration, and in its mean, which has the interruptions too.
-	typical, tail leeway
-	// lone is for events that are too few to have a spread.
-	lone leeway
-	// session is what all of a side's repeated runs may share, such as the machine's load or heat.
-	session leeway
+	// usual looks for a change in all events, and tail for one in a few.
+	usual, tail trial
 	// The number of events varies by a share, and by so many more.
 	count, extra float64
-
 	// waits is set if its duration only mirrors other work, and polls if its count does.
 	waits, polls bool
 }
 
 const microsecond, millisecond, second = 1e3, 1e6, 1e9
 
-func temperamentOf(kind Kind, it *item, simulated bool) temperament {
-	host := temperament{
-		typical: leeway{0.6, 5 * microsecond}, tail: leeway{2, 200 * microsecond},
-		lone: leeway{2, 2 * second}, session: leeway{0.25, 2 * microsecond}, count: 0.02,
+const kernelDrift = 0.04
+
+func onGPU() temperament {
+	lone := leeway{0.3, 5 * microsecond}
+	return temperament{
+		usual: trial{measure: measure{typical, 16, 1, true}, drift: leeway{kernelDrift, 50}, lone: lone, session: leeway{0.02, 20}},
+		tail:  tailTrial(leeway{0.1, microsecond}, lone),
+		count: 0.02,
 	}
+}
+
+func onHost(drift, lone leeway) temperament {
+	return temperament{
+		usual: trial{measure: measure{undisturbed, 8, 1, true}, drift: drift, lone: lone, session: leeway{drift.share / 2, drift.time}},
+		tail:  tailTrial(leeway{2, 500 * microsecond}, lone), // a share of the scheduler's time slices
+		count: 0.02,
+	}
+}
+
+// tailTrial has blocks that are long enough for each to have some of the slow events.
+func tailTrial(drift, lone leeway) trial {
+	return trial{measure: measure{average, 8, 10, false}, drift: drift, lone: lone, session: drift}
+}
+
+// temperamentOf takes the share of a range's time that is spent waiting for kernels, which is as steady as they are.
+func temperamentOf(kind Kind, name string, simulated bool, gpuBound float64) temperament {
 	switch {
-	case kind == Kernel && !containsAny(it.name, "nccl", "rccl", "mscclKernel"): // those wait for other ranks
-		return temperament{
-			typical: leeway{0.04, 50}, tail: leeway{0.1, microsecond},
-			lone: leeway{0.3, 5 * microsecond}, session: leeway{0.02, 20}, count: 0.02,
-		}
+	case kind == Kernel && !communicates(name):
+		return onGPU()
 	case kind == Copy && !simulated: // the virtual GPU's copies are the host's work
-		host.typical, host.tail, host.lone = leeway{0.3, 2 * microsecond}, leeway{1, 20 * microsecond}, leeway{2, 10 * millisecond}
+		t := onHost(leeway{0.2, 2 * microsecond}, leeway{2, 10 * millisecond})
+		t.tail.drift = leeway{1, 20 * microsecond}
+		return t
 	case kind == Call:
-		host.typical, host.lone = leeway{1, 5 * microsecond}, leeway{9, 5 * second}
-		host.waits = containsAny(it.name, "Synchronize", "_wait_")
-		host.polls = containsAny(it.name, "Query", "hsa_signal_", "hsa_amd_signal_", "hsa_queue_load_", "hsa_system_get_info", "GetAsyncError")
-		host.waits = host.waits || host.polls
-		if strings.HasPrefix(it.name, "hsa_") { // HIP makes as many as its timing calls for
-			host.count, host.extra = 0.5, 20
+		t := onHost(leeway{1, 5 * microsecond}, leeway{9, 5 * second})
+		t.usual.perBlock = 4 // a call that is made a few times is part of starting, and all of them share one moment's load
+		t.waits, t.polls = waits(name) || polls(name), polls(name)
+		if strings.HasPrefix(name, "hsa_") { // HIP makes as many as its timing calls for
+			t.count, t.extra = 0.5, 20
 		}
+		return t
 	}
-	return host
+	const hostDrift = 0.6
+	t := onHost(leeway{gpuBound*kernelDrift + (1-gpuBound)*hostDrift, 30 * microsecond}, leeway{2, 2 * second})
+	t.usual.moment = 5 * millisecond
+	return t
+}
+
+// communicates is true of kernels that wait for other ranks' hosts.
+func communicates(kernel string) bool { return containsAny(kernel, "nccl", "rccl", "msccl") }
+
+func waits(call string) bool { return containsAny(call, "Synchronize", "_wait_") }
+
+func polls(call string) bool {
+	return containsAny(call, "Query", "GetAsyncError", "hsa_signal_", "hsa_amd_signal_", "hsa_queue_load_", "hsa_system_get_info")
 }
 
 func containsAny(name string, parts ...string) bool {

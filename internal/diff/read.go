@@ -21,6 +21,7 @@ type Side struct {
 	items   [GPU][]*item
 	byKey   [GPU]map[string]*item
 	busy    int64   // of all GPUs in all runs
+	waited  int64   // in calls that wait or poll, in all runs
 	elapsed float64 // the mean of a run
 	paused  bool
 	// The models of the GPUs in use, and how many GPUs and ranks the runs have.
@@ -47,8 +48,8 @@ type reading struct {
 	labels bool
 }
 
-// runsOf groups ranks into runs. A trace without a rank is a run, and a rank that comes again is of the next run.
-func runsOf(inputs []analysis.Input) (runs [][]analysis.Input) {
+// RunsOf groups ranks into runs. A trace without a rank is a run, and a rank that comes again is of the next run.
+func RunsOf(inputs []analysis.Input) (runs [][]analysis.Input) {
 	var jobs [][]analysis.Input
 	met := map[int64]int{}
 	for _, in := range slices.SortedStableFunc(slices.Values(inputs), func(a, b analysis.Input) int { return cmp.Compare(a.Run.StartUnix, b.Run.StartUnix) }) {
@@ -69,7 +70,7 @@ func runsOf(inputs []analysis.Input) (runs [][]analysis.Input) {
 }
 
 func readSide(inputs []analysis.Input, how reading) *Side {
-	runs := runsOf(inputs)
+	runs := RunsOf(inputs)
 	s := &Side{Inputs: inputs, Runs: len(runs), reading: how, seen: map[string]bool{}}
 	for _, ranks := range runs {
 		r := runReader{Side: s}
@@ -88,6 +89,9 @@ type runReader struct {
 	*Side
 	tables [GPU]nameTable
 	rank   uint8
+	// The ranges of the last kernel, which the next nearly always shares.
+	path   string
+	owners []*tally
 }
 
 type nameTable struct {
@@ -198,6 +202,9 @@ func (r *runReader) readWork(in analysis.Input) {
 				kernels[id] = r.kernel(in.Kernel(id))
 			}
 			kernels[id].add(d.Start, d.End, r.shapeOf(d), &r.budget)
+			if d.Ranges != "" && d.End != 0 {
+				r.own(d.Ranges, d.End-d.Start)
+			}
 		}
 	}
 	copiesUntil(trace.Always.To)
@@ -206,6 +213,20 @@ func (r *runReader) readWork(in analysis.Input) {
 	}
 	for id := range busyUntil {
 		include(&r.gpus, gpuModel(in.GPU(id)))
+	}
+}
+
+func (r *runReader) own(path string, duration int64) {
+	if !names.Same(path, r.path) {
+		r.path, r.owners = path, r.owners[:0]
+		for name := range strings.SplitSeq(path, trace.RangeSeparator) {
+			if table := &r.tables[Range]; table.index.Has(name) {
+				r.owners = append(r.owners, table.tallies[table.index.Number(name)])
+			}
+		}
+	}
+	for _, t := range r.owners {
+		t.owned += duration
 	}
 }
 
@@ -276,6 +297,9 @@ func (r *runReader) finish() {
 				continue
 			}
 			name := table.index.Names[i]
+			if Kind(kind) == Call && (waits(name) || polls(name)) {
+				r.waited += t.total
+			}
 			key := keyOf(Kind(kind), name)
 			it := r.byKey[kind][key]
 			if it == nil {

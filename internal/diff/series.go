@@ -57,14 +57,21 @@ func (s *series) block(i, of int) []bin { return s.bins[i*len(s.bins)/of : (i+1)
 
 // typical is the mean of the middle half. Like a median it ignores slow first calls, but it does not jump between two modes.
 func typical(bins []bin) float64 {
+	cut := (len(bins) + 1) / 4
+	return meanOfRanks(bins, cut, len(bins)-cut)
+}
+
+// undisturbed is the mean of the fastest tenth. A busy host only ever adds time, and may add it to most events.
+func undisturbed(bins []bin) float64 { return meanOfRanks(bins, 0, (len(bins)+9)/10) }
+
+func meanOfRanks(bins []bin, from, to int) float64 {
 	var few [2 * fewestBins]float64
 	durations := few[:0]
 	for _, b := range bins {
 		durations = append(durations, float64(b.picked))
 	}
 	slices.Sort(durations)
-	cut := (len(durations) + 1) / 4
-	return mean(durations[cut : len(durations)-cut])
+	return mean(durations[from:to])
 }
 
 func average(bins []bin) (sum float64) {
@@ -91,6 +98,7 @@ func sizeClass(size int64) uint16 {
 type tally struct {
 	series
 	unfinished int64
+	owned      int64 // the time of the GPU work that a range launched
 	first      int64 // the earliest start
 	// Most names have one shape, so the map is made only for a second.
 	shape  shape
@@ -164,5 +172,5 @@ func (t *tally) absorb(other *tally, b *budget) {
 		duration := other.bins[min(int(i>>other.halvings), len(other.bins)-1)].mean
 		t.add(other.first, other.first+int64(duration), other.shape, b)
 	}
-	t.total, t.unfinished = total, t.unfinished+other.unfinished
+	t.total, t.unfinished, t.owned = total, t.unfinished+other.unfinished, t.owned+other.owned
 }

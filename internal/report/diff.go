@@ -68,9 +68,9 @@ func sideLine(name string, s *diff.Side) string {
 
 // doubtLine keeps "no change" from hiding a large difference that the samples cannot settle.
 func doubtLine(r *diff.Result) string {
-	const notable = 0.25
 	i := slices.IndexFunc(r.Rows, func(row diff.Row) bool {
-		return row.Duration == diff.Same && row.Kind != diff.GPU && math.Abs(row.ByDuration) > notable*min(row.A.Time, row.B.Time)
+		share := math.Abs(row.ByDuration) / min(row.A.Time, row.B.Time)
+		return row.Duration == diff.Same && (row.Kind == diff.Kernel && share > 0.1 || row.Kind == diff.Range && share > 1 && math.Abs(row.ByDuration) > 1e8)
 	})
 	if i < 0 || min(r.A.Runs, r.B.Runs) > 2 {
 		return ""
@@ -122,7 +122,7 @@ func diffCells(r *diff.Row) []string {
 	if r.Change < math.Inf(1) {
 		each = signed(percent(100 * r.Change))
 	}
-	if r.Noise < math.Inf(1) {
+	if r.Noise < max(10, r.Change) { // past that, it only says that the samples are too few
 		noise = percent(100 * r.Noise)
 	}
 	return []string{mark, r.Kind.String(), Printable(r.Name), verdict, stake, counts, each, noise, fromTo(duration(int64(r.A.Time)), duration(int64(r.B.Time)))}
