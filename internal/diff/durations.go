@@ -88,6 +88,8 @@ type trial struct {
 	lone leeway
 	// moment is more drift, in nanoseconds, for events so few that one busy moment can cover them all.
 	moment float64
+	// preempted is more drift for an event that loses its core, which it does the more often the longer it is.
+	preempted float64
 }
 
 func (t trial) brief(a, b *tally) float64 {
@@ -118,7 +120,7 @@ func (t trial) once(a, b *tally) shift {
 	size, sign := math.Abs(s.change), math.Copysign(1, s.change)
 	shortfall := func(ratio float64) float64 { return max(0, size-sign*ratio) }
 	blocks := t.trimmed(ratios)
-	drift := t.drift.plus(t.brief(a, b)).at(shorter)
+	drift := t.drift.plus(t.brief(a, b) + min(8*shorter, t.preempted)).at(shorter)
 	// However uneven the blocks are, it is enough that every one moved far.
 	far := max(t.lone.at(shorter), drift)
 	if len(ratios) == t.blocks {

@@ -37,9 +37,11 @@ func onGPU() temperament {
 }
 
 func onHost(drift, lone leeway) temperament {
+	tail := tailTrial(leeway{2, 500 * microsecond}, lone)
+	tail.preempted = 10 * millisecond // a few of the scheduler's time slices
 	return temperament{
 		usual: trial{measure: measure{undisturbed, 8, 1, true}, drift: drift, lone: lone, session: leeway{drift.share / 2, drift.time}},
-		tail:  tailTrial(leeway{2, 500 * microsecond}, lone), // a share of the scheduler's time slices
+		tail:  tail,
 		count: 0.02,
 	}
 }
@@ -56,7 +58,7 @@ func temperamentOf(kind Kind, name string, simulated bool, gpuBound float64) tem
 		return onGPU()
 	case kind == Copy && !simulated: // the virtual GPU's copies are the host's work
 		t := onHost(leeway{0.2, 2 * microsecond}, leeway{2, 10 * millisecond})
-		t.tail.drift = leeway{1, 20 * microsecond}
+		t.tail.drift, t.tail.preempted = leeway{1, 20 * microsecond}, 0
 		return t
 	case kind == Call:
 		t := onHost(leeway{1, 5 * microsecond}, leeway{9, 5 * second})

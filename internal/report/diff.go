@@ -10,6 +10,7 @@ import (
 
 	"github.com/roclens/roclens/internal/diff"
 	"github.com/roclens/roclens/internal/symbol"
+	"github.com/roclens/roclens/internal/units"
 )
 
 // Diff tells people what changed. With all, it lists the rows that did not change too.
@@ -40,13 +41,13 @@ func Diff(w io.Writer, r *diff.Result, names [2]string, all bool, screen Screen)
 		lines = append(append(lines, ""), diffLines(shown, cmp.Or(screen.Width, 140))...)
 	}
 	if hidden := changes - int64(len(shown)); hidden > 0 {
-		lines = append(lines, fmt.Sprintf("  and %s more: --all lists them.", count(hidden)))
+		lines = append(lines, fmt.Sprintf("  and %s more: --all lists them.", units.Count(hidden)))
 	}
 	lines = append(lines, "")
 	if changes == 0 {
 		lines = append(lines, "No change beyond noise.")
 	} else {
-		lines = append(lines, fmt.Sprintf("%s beyond noise, %s.", counted(changes, "change", "changes"), counted(regressions, "regression (!)", "regressions (!)")))
+		lines = append(lines, fmt.Sprintf("%s beyond noise, %s.", units.Counted(changes, "change", "changes"), units.Counted(regressions, "regression (!)", "regressions (!)")))
 	}
 	if line := doubtLine(r); line != "" && !all {
 		lines = append(lines, line)
@@ -58,10 +59,10 @@ func Diff(w io.Writer, r *diff.Result, names [2]string, all bool, screen Screen)
 func sideLine(name string, s *diff.Side) string {
 	var parts []string
 	if s.Runs > 1 {
-		parts = append(parts, "the mean of "+count(int64(s.Runs))+" runs")
+		parts = append(parts, "the mean of "+units.Count(int64(s.Runs))+" runs")
 	}
 	if ranks := len(s.Inputs) / s.Runs; ranks > 1 {
-		parts = append(parts, "the sum of "+count(int64(ranks))+" ranks")
+		parts = append(parts, "the sum of "+units.Count(int64(ranks))+" ranks")
 	}
 	return strings.Join(slices.Insert(parts, 0, Printable(name)), ", ")
 }
@@ -77,7 +78,7 @@ func doubtLine(r *diff.Result) string {
 	}
 	row := r.Rows[i]
 	return fmt.Sprintf("Largest within noise: %s %s, %s → %s.\nA folder of repeated runs on each side narrows the noise.",
-		row.Kind, symbol.Shorten(Printable(row.Name), 30), duration(int64(row.A.Time)), duration(int64(row.B.Time)))
+		row.Kind, symbol.Shorten(Printable(row.Name), 30), units.Duration(int64(row.A.Time)), units.Duration(int64(row.B.Time)))
 }
 
 func diffLines(rows []*diff.Row, columns int) (lines []string) {
@@ -114,18 +115,18 @@ func diffCells(r *diff.Row) []string {
 		verdict += ", resized"
 	}
 	if r.Stake != 0 {
-		stake = signed(duration(int64(r.Stake)))
+		stake = signed(units.Duration(int64(r.Stake)))
 	}
 	if r.Kind != diff.GPU {
-		counts = fromTo(count(int64(math.Round(r.A.Count))), count(int64(math.Round(r.B.Count))))
+		counts = fromTo(units.Count(int64(math.Round(r.A.Count))), units.Count(int64(math.Round(r.B.Count))))
 	}
 	if r.Change < math.Inf(1) {
-		each = signed(percent(100 * r.Change))
+		each = signed(units.Percent(100 * r.Change))
 	}
 	if r.Noise < max(10, r.Change) { // past that, it only says that the samples are too few
-		noise = percent(100 * r.Noise)
+		noise = units.Percent(100 * r.Noise)
 	}
-	return []string{mark, r.Kind.String(), Printable(r.Name), verdict, stake, counts, each, noise, fromTo(duration(int64(r.A.Time)), duration(int64(r.B.Time)))}
+	return []string{mark, r.Kind.String(), Printable(r.Name), verdict, stake, counts, each, noise, fromTo(units.Duration(int64(r.A.Time)), units.Duration(int64(r.B.Time)))}
 }
 
 func signed(number string) string {
