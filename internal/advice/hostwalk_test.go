@@ -34,11 +34,10 @@ func looped(step func(*hostProgram)) *hostProgram {
 	return p
 }
 
-func (p *hostProgram) call(name string, until int64) *trace.Call {
+func (p *hostProgram) call(name string, until int64) {
 	start := p.now
 	p.now = max(p.now+callTime, until)
 	p.Calls = append(p.Calls, trace.Call{Start: start, End: p.now, Thread: 1, Correlation: int64(len(p.Calls) + 1), Name: p.api + name})
-	return &p.Calls[len(p.Calls)-1]
 }
 
 func (p *hostProgram) submit(call string, length int64) trace.Work {

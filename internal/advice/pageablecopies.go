@@ -69,7 +69,7 @@ func describePageableCopies(w *hostWalk, h *habit, f *Finding) bool {
 		f.Title, f.Certainty = "Pageable copies hold up the GPU", UpperBound
 		f.Evidence = fmt.Sprintf("%s. For %s of that, the GPU ran nothing else.", took, units.Duration(f.Gain))
 	default:
-		f.Title, f.Evidence = "Pageable memory makes async copies block", heldByCopies(h, f, "copies with pageable memory")
+		f.Title, f.Evidence = "Pageable memory makes async copies block", heldByCopies(h, f, "pageable copies")
 	}
 	return h.recurs()
 }
