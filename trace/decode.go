@@ -60,7 +60,9 @@ func (d *decoder) decode(t table, payload []byte) bool {
 			return false
 		}
 		previous = number
-		if c := t.column(number); c != nil && c.isText {
+		if d.skipped>>number&1 != 0 {
+			continue
+		} else if c := t.column(number); c != nil && c.isText {
 			d.decodeTexts(cellsOf[string](t, c), &body)
 		} else if c != nil {
 			d.decodeIntegers(t, c, &body)

@@ -11,7 +11,8 @@ import (
 type view struct {
 	done      <-chan struct{}
 	selection *Selection
-	number    int64 // among the Readers that share the selection
+	number    int64  // among the Readers that share the selection
+	skipped   uint64 // a bit for the number of each column that is not decoded
 }
 
 // Fork returns a Reader of the same trace with buffers of its own, so that readings of the two can be interleaved,
@@ -39,6 +40,8 @@ type Selection struct {
 	Name func(string) bool
 	// Kernel, if set, tests dispatches. It is told the number of the Reader.
 	Kernel func(reader int, id KernelID) bool
+	// Fields, unless it is nil, names all that are needed besides the Span and what is tested. The others are left zero.
+	Fields []string
 	// Chunk, unless it is 0, is the only one to read: that of a Zone.
 	Chunk int64
 	// Place is set to a number for the event being yielded, which is the same in every reading and no other event has.
@@ -102,6 +105,28 @@ func fieldOf[T any](names ...string) *column {
 	return nil
 }
 
+// skipped returns the columns of T that the selection does not need.
+func skipped[T any](s *Selection) (columns uint64) {
+	if s.Fields == nil {
+		return 0
+	}
+	for _, c := range schemaOf[T]().columns {
+		if !c.isStart && !c.isEnd {
+			columns |= 1 << c.number
+		}
+	}
+	needed := s.Fields
+	if s.Name != nil || s.Kernel != nil {
+		needed = slices.Concat(needed, []string{"Name", "Metric", "Kernel"})
+	}
+	for _, name := range needed {
+		if c := fieldOf[T](name); c != nil {
+			columns &^= 1 << c.number
+		}
+	}
+	return columns
+}
+
 // loadPairs decodes only one or two integer columns of a chunk, or marks it as damaged.
 func (s *Selection) loadPairs(r *Reader, c *chunk, columns ...*column) [][2]int64 {
 	narrow := schema{rowSize: 16}
@@ -150,7 +175,8 @@ func yieldSelected[T any, P Event[T]](r *Reader, w Window, yield func([]T) bool)
 	defer s.borrow(r)()
 	inChunk, inRow := nameTest[T](r, s)
 	rows, _ := s.rows.([]T)
-	defer func() { s.rows = rows }()
+	r.decoder.skipped = skipped[T](s)
+	defer func() { s.rows, r.decoder.skipped = rows, 0 }()
 	emit := func(row []T, place int64) bool {
 		s.Place = place
 		return yield(row)

@@ -45,6 +45,29 @@ func (d Definition) RawEvents() *RawEvents {
 	return nil
 }
 
+// EventFields names the fields of an event, besides its times, from which the common columns are made. It is nil if there are others.
+func EventFields(columns []string) []string {
+	fields := []string{"Kind"} // it says which table an Activity is in
+	for _, column := range columns {
+		switch column {
+		case "start_ns", "end_ns", "duration_ns", "time_ns", "submit_ns", "trace", "simulated":
+		case "name":
+			fields = append(fields, "Name", "Kernel")
+		case "pid", "tid":
+			fields = append(fields, "Process", "Thread")
+		case "correlation":
+			fields = append(fields, "Correlation")
+		case "gpu":
+			fields = append(fields, "GPU")
+		case "stream":
+			fields = append(fields, "Stream")
+		default:
+			return nil
+		}
+	}
+	return fields
+}
+
 // Extent is the time from the earliest start of any of the traces to their last event's end. From is after To if they have no events.
 func Extent(inputs []Input) trace.Window {
 	whole := trace.Window{From: trace.Always.To, To: trace.Always.From}

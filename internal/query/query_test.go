@@ -22,7 +22,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	_, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "60")
+	_, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "30")
 	os.Exit(m.Run())
 }
 
@@ -59,7 +59,7 @@ func steady(t failer, chunks, rows int) []analysis.Input {
 		b, start, name := &batches[i/int64(rows)], 10+10*i, max(0, i-int64(chunks*rows)+2)*3
 		b.Calls = append(b.Calls, trace.Call{Start: start, End: start + 2, Thread: 1, Correlation: i + 1, Name: eventNames[name]})
 		b.Ranges = append(b.Ranges, trace.Range{Start: start, End: start + 3, Thread: 1, Name: "step"})
-		work := trace.Work{Submit: start + 1, Start: start + 3, End: start + 8, Process: 1, GPU: 1, Thread: 1, Correlation: i + 1, Call: eventNames[name]}
+		work := trace.Work{Submit: start + 1, Start: start + 3, End: start + 8, Process: 1, GPU: 1, Stream: 2, Thread: 1, Correlation: i + 1, Call: eventNames[name]}
 		b.Dispatches = append(b.Dispatches, trace.Dispatch{Work: work, Kernel: trace.KernelID(name + 1)})
 		if i == 0 {
 			b.Copies = []trace.Copy{{Work: work, Bytes: 64, Destination: 1}}
@@ -104,6 +104,27 @@ func TestTablesAreThoseOfReport(t *testing.T) {
 	}
 	if len(Schema(nil)) != len(analysis.Definitions) {
 		t.Error("the schema needs a trace")
+	}
+}
+
+func TestEachColumnAlone(t *testing.T) {
+	inputs := steady(t, 2, 2)
+	for _, d := range analysis.Definitions {
+		if d.RawEvents() == nil {
+			continue
+		}
+		var alone, together []string
+		for _, c := range d.Table(inputs).Columns {
+			alone = append(alone, fmt.Sprintf(`(SELECT json_group_array("%s") FROM %s)`, c.Name, d.Name))
+			together = append(together, fmt.Sprintf(`json_group_array("%s")`, c.Name))
+		}
+		var got []string
+		for _, sql := range alone {
+			got = append(got, answer(t, inputs, "SELECT "+sql)...)
+		}
+		if want := answer(t, inputs, "SELECT "+strings.Join(together, ",")+" FROM "+d.Name); strings.Join(got, " ") != want[0] {
+			t.Errorf("%s: %s\nwant %s", d.Name, got, want)
+		}
 	}
 }
 

@@ -136,6 +136,11 @@ func (t *table) newReading() *reading {
 	r := &reading{table: t}
 	r.inputs = t.query.fork(&r.Selection)
 	r.events = t.Table(r.inputs)
+	var used []string
+	for _, column := range newLayout(t.columns, t.used).kept {
+		used = append(used, t.columns[column].Name)
+	}
+	r.Fields = analysis.EventFields(used)
 	return r
 }
 
