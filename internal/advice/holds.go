@@ -55,7 +55,13 @@ func mayHold(part analysis.GapPart) bool {
 func (w *hostWalk) shareGap(tiny *habit) {
 	gap := w.turn.Gap
 	inOrder := slices.ContainsFunc(gap.Parts, mayHold)
-	for time, late := gap.Start, min(gap.End, w.turn.Submit); inOrder && time < late; {
+	late := gap.Start // until when the host was to blame
+	for _, part := range gap.Parts {
+		if part.Cause.OnHost() {
+			late += part.Time
+		}
+	}
+	for time := gap.Start; inOrder && time < late; {
 		s := w.turn.Host(time)
 		part := analysis.GapPart{Cause: s.Cause, Name: s.Name, Start: time, Time: min(s.End, late) - time}
 		if s.Blocking != analysis.NotBlocking {

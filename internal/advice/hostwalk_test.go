@@ -119,8 +119,11 @@ func expectRepair(t *testing.T, rule Rule, step func(p *hostProgram, repaired bo
 	if found := repaired.advice(t); len(found) > 0 {
 		t.Errorf("the repaired program has %+v", found)
 	}
-	if won := wasteful.gpuFree - repaired.gpuFree; f.Gain < won*85/100 || f.Gain > won*115/100 {
-		t.Errorf("promised %d ns, and the repair won %d", f.Gain, won)
+	wasteful.Run.Origin = "rocpd" // where work is submitted at some time within its call
+	for _, gain := range []int64{f.Gain, wasteful.only(t, rule).Gain} {
+		if won := wasteful.gpuFree - repaired.gpuFree; gain < won*85/100 || gain > won*115/100 {
+			t.Errorf("promised %d ns, and the repair won %d", gain, won)
+		}
 	}
 	return f
 }
