@@ -73,7 +73,7 @@ func Gaps(in Input) iter.Seq[*Gap] {
 		paused, busyUntil := pausesByGPU(in), make([]int64, len(in.GPUs)+1)
 		for op := range Operations(in) {
 			if until := busyUntil[op.GPU]; until != 0 && op.Start > until {
-				b.gap = Gap{op.GPU, until, op.Start, op, b.gap.Parts[:0]}
+				b.gap = Gap{op.GPU, until, op.Start, op, b.gap.Parts}
 				if b.blame(paused[op.GPU]); !yield(&b.gap) {
 					return
 				}
@@ -89,8 +89,10 @@ type blamer struct {
 	waits  streamWaits
 	recent map[streamKey][]finished
 	gap    Gap
-	places map[partKey]int // of the gap's parts past the first few
+	places map[partKey]int // of the gap's parts past the first partsSearched
 }
+
+const partsSearched = 12
 
 type finished struct{ submit, end int64 }
 
@@ -113,9 +115,10 @@ func (b *blamer) remember(op *Operation) {
 }
 
 func (b *blamer) blame(paused []interval) {
-	if len(b.places) > 0 {
-		b.places = map[partKey]int{}
+	for _, part := range b.gap.Parts[min(len(b.gap.Parts), partsSearched):] {
+		delete(b.places, partKey{part.Cause, part.Name})
 	}
+	b.gap.Parts = b.gap.Parts[:0]
 	rest := interval{b.gap.Start, b.gap.End}
 	for _, p := range overlapping(paused, rest) {
 		p = p.clip(rest)
@@ -164,18 +167,17 @@ func (b *blamer) awaitedStream() (stream int64, found bool) {
 }
 
 func (b *blamer) add(cause Cause, name string, stretch interval) {
-	const searched = 8
 	if stretch.length() == 0 {
 		return
 	}
 	parts := b.gap.Parts
-	for i := range min(len(parts), searched) {
+	for i := range min(len(parts), partsSearched) {
 		if parts[i].Cause == cause && (names.Same(parts[i].Name, name) || parts[i].Name == name) {
 			parts[i].Time += stretch.length()
 			return
 		}
 	}
-	if len(parts) >= searched {
+	if len(parts) >= partsSearched {
 		if i, known := b.places[partKey{cause, name}]; known {
 			parts[i].Time += stretch.length()
 			return

@@ -42,7 +42,7 @@ func addLaunches(in Input, all *byName[Launches]) {
 	calls := callTrack(in)
 	var page spanPage
 	var kernels []*Launches
-	for _, window := range pagesWithin(reach, append(blocks, trace.Blocks[trace.Call](in.Reader, reach)...), 2*pageEvents) {
+	for _, window := range pagesWithin(reach, append(blocks, trace.Blocks[trace.Call](in.Reader, reach)...), 4*pageEvents) {
 		read := false
 		for rows := range trace.Prefetched[trace.Dispatch](in.Reader, window) {
 			for i := range rows {

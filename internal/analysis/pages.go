@@ -10,7 +10,7 @@ import (
 )
 
 // pageEvents is how many events begin in a page, at least. Tests make it small.
-var pageEvents = 1 << 17
+var pageEvents = 1 << 16
 
 // cutIntoPages divides all time into windows that each fit in memory. Blocks that reach into a page from
 // earlier ones are read again, so it takes in several times as many new events, which keeps the cost linear.
