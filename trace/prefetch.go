@@ -21,8 +21,8 @@ func Blocks[T any, P Event[T]](r *Reader, w Window) (blocks []Block) {
 	return blocks
 }
 
-// Prefetched yields all the events of the blocks that touch a window, whatever the Reader's own, while another
-// goroutine decodes the next. With each block comes a time before which no later one begins. Each slice is valid until the next.
+// Prefetched yields all the events of the blocks that touch a window, whatever the Reader's own, while other
+// goroutines decode the next. With each block comes a time before which no later one begins. Each slice is valid until the next.
 func Prefetched[T any, P Event[T]](r *Reader, w Window) iter.Seq2[[]T, int64] {
 	return func(yield func([]T, int64) bool) {
 		chunks := chunksOf[T](r, w)
@@ -30,9 +30,18 @@ func Prefetched[T any, P Event[T]](r *Reader, w Window) iter.Seq2[[]T, int64] {
 			return
 		}
 		slices.SortStableFunc(chunks, func(a, b *chunk) int { return cmp.Compare(a.First, b.First) })
-		p := startPrefetcher[T](r, chunks)
-		defer p.stop()
+		// Decoding takes longer than most uses of the events, so a long reading shares it between two.
+		lanes := make([]*prefetcher[T], min(1+len(chunks)/longReading, 2))
+		for lane := range lanes {
+			var share []*chunk
+			for i := lane; i < len(chunks); i += len(lanes) {
+				share = append(share, chunks[i])
+			}
+			lanes[lane] = startPrefetcher[T](r, share)
+			defer lanes[lane].stop()
+		}
 		for i, c := range chunks {
+			p := lanes[i%len(lanes)]
 			got := <-p.decoded
 			c.damaged, r.err = c.damaged || got.damaged, cmp.Or(r.err, got.err)
 			if r.OnRead != nil {
@@ -61,6 +70,9 @@ type decoded[T any] struct {
 
 // prefetchRows is about how far a prefetcher runs ahead: enough that the two goroutines seldom wake each other.
 const prefetchRows = 1 << 15
+
+// longReading is in chunks.
+const longReading = 256
 
 type prefetcher[T any] struct {
 	decoded chan decoded[T]
