@@ -22,7 +22,9 @@ type offsetBound struct{ time, low, high int64 }
 type clock struct {
 	id     int64
 	inputs []Input
-	bounds []offsetBound // from collectives
+	// From collectives: what must hold, and the offsets at which the ranks would leave together.
+	bounds  []offsetBound
+	leaving []int64
 }
 
 // alignClocks moves each clock by a constant, so that no duration changes.
@@ -55,7 +57,7 @@ func (g *group) addBounds(first *clock, clockOf func(place int) *clock) {
 	if !g.canAlign() {
 		return
 	}
-	found, inside := map[*clock][]offsetBound{}, map[*clock]interval{}
+	found, leaving, inside := map[*clock][]offsetBound{}, map[*clock][]int64{}, map[*clock]interval{}
 	for n := range g.length {
 		if g.members[0].runs[n].kind.pattern != allMeet || !g.finished(n) {
 			continue
@@ -74,13 +76,14 @@ func (g *group) addBounds(first *clock, clockOf func(place int) *clock) {
 		for c, here := range inside {
 			if slack := stampError + drift(here.length()); has && c != first {
 				found[c] = append(found[c], offsetBound{here.end, there.start - here.end - slack, there.end - here.start + slack})
+				leaving[c] = append(leaving[c], there.end-here.end)
 			}
 		}
 	}
 	for c, bounds := range found {
 		const convincing = 8
 		if g.sizeKnown || len(bounds) >= convincing {
-			c.bounds = append(c.bounds, bounds...)
+			c.bounds, c.leaving = append(c.bounds, bounds...), append(c.leaving, leaving[c]...)
 		}
 	}
 }
@@ -110,7 +113,9 @@ func (c *clock) placementBy(first trace.Run) trace.Placement {
 	}
 	// Ranks that may be on one machine have one wall clock, which no estimate can better.
 	if run.Host != first.Host || p.Offset < low || p.Offset > high {
-		p.Offset = low + (high-low)/2
+		// The middle of the bounds would hide half of a straggler's lateness.
+		slices.Sort(c.leaving)
+		p.Offset = min(max(c.leaving[len(c.leaving)/2], min(low, high)), max(low, high))
 	}
 	p.Uncertainty, p.CollectiveUncertainty = e.errorOf(p.Offset, whole), max(1, e.errorOf(p.Offset, during))
 	return p

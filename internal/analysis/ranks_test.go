@@ -203,7 +203,7 @@ func TestKernelsAloneAreMatchedByOrder(t *testing.T) {
 		{"one clock", 2, 1, 0, "0 same_clock 4000; 0 same_clock 0"},
 		{"never at once", 2, 1, millisecond / 2, "0 same_clock -; 0 same_clock -"},
 		{"a name that tells nothing", 2, 2, 9e9, "0 same_clock 4000; 0 wall_clock 0"},
-		{"all-reduces", 3, 2, 9e9, "0 same_clock 4000; -9000000200 collectives 0"},
+		{"all-reduces", 3, 2, 9e9, "0 same_clock 4000; -9000000000 collectives 0"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			ranks := buildRanks(2)
