@@ -86,7 +86,9 @@ func TestAdviceOnScratchAllocation(t *testing.T) {
 	onNewestStack(t, func(sh *shell, program string) {
 		f := sh.expectFinding(sh.advise("", deviceDomains, program, "huge_spill"), "scratch-allocation", "estimate", "30 times")
 		sh.expectGainWithinLedger(f, "scratch")
-		sh.env = append(sh.env, "HSA_SCRATCH_SINGLE_LIMIT=4000000000")
+		const repair = "HSA_SCRATCH_SINGLE_LIMIT=536870912"
+		expectIn(sh, f.Try, repair)
+		sh.env = append(sh.env, repair)
 		sh.expectNoFinding(sh.advise("", deviceDomains, program, "huge_spill"), f.Rule)
 	})
 }

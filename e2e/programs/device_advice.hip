@@ -35,7 +35,7 @@ static void lds() { repeat([] { plain<<<wide, 256, 32 << 10>>>(); }); }
 static void halved_lds() { repeat([] { plain<<<wide, 256, 16 << 10>>>(); }); }
 
 static void spill() { repeat([] { local_array<64><<<wide, 256>>>(nullptr, 0); }); }
-static void huge_spill() { repeat([] { local_array<4096><<<wide, 256>>>(nullptr, 0); }); }
+static void huge_spill() { repeat([] { local_array<512><<<wide, 256>>>(nullptr, 0); }); }
 
 static hipModule_t load() {
     hipModule_t module;

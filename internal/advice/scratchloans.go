@@ -9,6 +9,9 @@ import (
 
 const repeatedLoans = 5
 
+// Whatever it is told, the runtime keeps no more than an eighth of its scratch pool, which is 4 GiB on most GPUs.
+const mostScratchKept = 512 << 20
+
 // scratchLoans are the times that the runtime lent one GPU scratch for a single kernel, as it does with more than it will keep.
 type scratchLoans struct {
 	pending                 []int64 // when those began that no kernel has followed yet
@@ -66,10 +69,13 @@ func (l *scratchLoans) add(d *trace.Dispatch) {
 }
 
 func (l *scratchLoans) finding() Finding {
+	try := "Make the kernel's local arrays smaller."
+	if l.largest < mostScratchKept {
+		try += fmt.Sprintf(" Or, if there is memory to spare, set HSA_SCRATCH_SINGLE_LIMIT=%d.", mostScratchKept)
+	}
 	return Finding{
-		Title: "Scratch is allocated anew for each launch", Gain: l.stalled, Where: l.where,
+		Title: "Scratch is allocated anew for each launch", Gain: l.stalled, Where: l.where, Try: try,
 		Evidence: fmt.Sprintf("The runtime stopped a queue %s times to lend up to %s of scratch to a single kernel, as it does not keep that much. "+
 			"Kernels waited %s for it on an idle GPU.", units.Count(l.count), units.Size(l.largest), units.Duration(l.stalled)),
-		Try: fmt.Sprintf("Make the kernel's local arrays smaller or, if there is memory to spare, set HSA_SCRATCH_SINGLE_LIMIT above %d.", l.largest),
 	}
 }

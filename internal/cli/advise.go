@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -51,25 +52,13 @@ func printAdvice(inputs []analysis.Input, format tableFormat) error {
 	return format.print(found.Table(), found.Simulated)
 }
 
-// printSummaryWithAdvice prints a summary that ends with the top findings in its traces. Without
-// inputs it opens them itself, as far as they are files that can be read back.
-func printSummaryWithAdvice(out *os.File, summary *analysis.Summary, inputs []analysis.Input) error {
-	var found advice.Advice
-	if summary.HasGPUWork() {
-		if inputs == nil {
-			inputs = reopen(summary)
-		}
-		found = advice.Glance(inputs)
-	}
-	return report.SummaryWithAdvice(out, summary, &found, screenOf(out))
-}
-
-func reopen(summary *analysis.Summary) (inputs []analysis.Input) {
-	for _, src := range summary.Sources {
-		if info, err := os.Stat(src.Path); err == nil && info.Mode().IsRegular() {
-			opened, _ := openTraces([]string{src.Path}) // the summary is worth printing without advice
-			inputs = append(inputs, opened...)
+// printRecorded prints the summary of what was just recorded, with advice if the trace is a file that can be read back.
+func printRecorded(w io.Writer, summary *analysis.Summary) {
+	var inputs []analysis.Input
+	if path := summary.Sources[0].Path; summary.HasGPUWork() {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			inputs, _ = openTraces([]string{path}) // the summary is worth printing without advice
 		}
 	}
-	return inputs
+	_ = report.SummaryWithAdvice(w, summary, new(advice.Glance(inputs)), screenOf(os.Stderr)) // standard error may be closed
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/roclens/roclens/internal/advice"
 	"github.com/roclens/roclens/internal/analysis"
 	"github.com/roclens/roclens/internal/report"
 )
@@ -61,7 +62,7 @@ func printSummary(inputs []analysis.Input, format tableFormat) error {
 	if format == "json" {
 		return report.SummaryJSON(os.Stdout, summary)
 	}
-	return printSummaryWithAdvice(os.Stdout, summary, inputs)
+	return report.SummaryWithAdvice(os.Stdout, summary, new(advice.Glance(inputs)), screenOf(os.Stdout))
 }
 
 func printTable(inputs []analysis.Input, name string, format tableFormat) error {
