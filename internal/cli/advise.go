@@ -52,13 +52,13 @@ func printAdvice(inputs []analysis.Input, format tableFormat) error {
 	return format.print(found.Table(), found.Simulated)
 }
 
-// printRecorded prints the summary of what was just recorded, with advice if the trace is a file that can be read back.
-func printRecorded(w io.Writer, summary *analysis.Summary) {
-	var inputs []analysis.Input
-	if path := summary.Sources[0].Path; summary.HasGPUWork() {
+// writeSummary writes a summary that ends with the top findings in its traces. Without
+// inputs, as after recording, it opens the trace itself if that is a file that can be read back.
+func writeSummary(w io.Writer, summary *analysis.Summary, screen report.Screen, inputs ...analysis.Input) error {
+	if path := summary.Sources[0].Path; inputs == nil && summary.HasGPUWork() {
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 			inputs, _ = openTraces([]string{path}) // the summary is worth printing without advice
 		}
 	}
-	_ = report.SummaryWithAdvice(w, summary, new(advice.Glance(inputs)), screenOf(os.Stderr)) // standard error may be closed
+	return report.SummaryWithAdvice(w, summary, new(advice.Glance(inputs)), screen)
 }

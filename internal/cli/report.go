@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/roclens/roclens/internal/advice"
 	"github.com/roclens/roclens/internal/analysis"
 	"github.com/roclens/roclens/internal/report"
 )
@@ -62,7 +61,7 @@ func printSummary(inputs []analysis.Input, format tableFormat) error {
 	if format == "json" {
 		return report.SummaryJSON(os.Stdout, summary)
 	}
-	return report.SummaryWithAdvice(os.Stdout, summary, new(advice.Glance(inputs)), screenOf(os.Stdout))
+	return writeSummary(os.Stdout, summary, screenOf(os.Stdout), inputs...)
 }
 
 func printTable(inputs []analysis.Input, name string, format tableFormat) error {
