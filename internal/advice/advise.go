@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/roclens/roclens/internal/analysis"
+	"github.com/roclens/roclens/trace"
 )
 
 // Advice is what the rules found in a run.
@@ -14,8 +15,12 @@ type Advice struct {
 	Active int64
 	// Unrecorded names the domains for want of which some rules were not checked.
 	Unrecorded []string
-	Traces     int
-	Simulated  bool
+	// Lacking names what some rules need and an imported trace does not have.
+	Lacking []string
+	// Idle is a time, of the Active one, in which that trace surely had no GPU work.
+	Idle      int64
+	Traces    int
+	Simulated bool
 	// Stretches is how many short parts of the run the findings were estimated from, or 0 if all was read.
 	Stretches int
 }
@@ -36,7 +41,10 @@ func check(rules []Rule, inputs []analysis.Input) Advice {
 	for _, in := range inputs {
 		p := newPass(in)
 		a.watch(rules, p)
-		passes, a.Active = append(passes, p), max(a.Active, p.ActiveTime())
+		passes, a.Lacking = append(passes, p), union(a.Lacking, p.lacking())
+		if active := p.ActiveTime(); active > a.Active {
+			a.Active, a.Idle = active, max(0, active-p.worked)
+		}
 	}
 	for _, rule := range rules {
 		if rule.Across != nil {
@@ -74,9 +82,7 @@ func (a *Advice) watch(rules []Rule, p *Pass) {
 // canCheck notes the domains that are missing.
 func (a *Advice) canCheck(rule Rule, p *Pass) bool {
 	needed := p.unrecorded(rule.Domains)
-	a.Unrecorded = slices.Concat(a.Unrecorded, needed, p.unrecorded(rule.Helpful))
-	slices.Sort(a.Unrecorded)
-	a.Unrecorded = slices.Compact(a.Unrecorded)
+	a.Unrecorded = union(a.Unrecorded, needed, p.unrecorded(rule.Helpful))
 	return len(needed) == 0
 }
 
@@ -84,4 +90,26 @@ func (p *Pass) unrecorded(domains string) []string {
 	return slices.DeleteFunc(strings.Fields(domains), func(domain string) bool {
 		return p.Run.Domains == "" || slices.Contains(strings.Split(p.Run.Domains, ","), domain)
 	})
+}
+
+func (p *Pass) lacking() (missing []string) {
+	if p.Run.Origin == "" || p.Run.Domains != "" {
+		return nil
+	}
+	for what, has := range map[string]bool{
+		"the host's calls": trace.Size[trace.Call](p.Reader) > 0,
+		"driver events":    trace.Size[trace.Activity](p.Reader) > 0,
+		"grid sizes":       p.hasGrids,
+		"register counts":  slices.ContainsFunc(p.Kernels, func(k trace.Kernel) bool { return k.VGPRs > 0 }),
+		"the kind of GPU":  slices.ContainsFunc(p.GPUs, func(g trace.GPU) bool { return g.Architecture != "" }),
+	} {
+		if !has {
+			missing = append(missing, what)
+		}
+	}
+	return missing
+}
+
+func union(lists ...[]string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
 }

@@ -9,10 +9,10 @@ import (
 
 // What a Glance may cost, in events. Stretches cost more to read than they hold, since chunks are read whole.
 const (
-	glanceWhole     = 100_000
+	glanceWhole     = 50_000
 	glanceStretches = 4
 	stretchHolds    = 10_000
-	stretchReads    = 300_000
+	stretchReads    = 150_000
 )
 
 // Glance is Advise at a bounded cost. A large run is judged from a few short stretches, without the rules
@@ -22,10 +22,14 @@ func Glance(inputs []analysis.Input) Advice {
 	for _, in := range inputs {
 		events += in.EventsToRead(in.Window)
 	}
-	if events <= glanceWhole {
-		return Advise(inputs)
+	if events > glanceWhole {
+		return extrapolate(slices.Concat(hostRules, deviceRules), inputs)
 	}
-	return extrapolate(slices.Concat(hostRules, deviceRules), inputs)
+	excerpts := slices.Clone(inputs)
+	for i, in := range inputs {
+		excerpts[i].Reader = in.Excerpt(in.Window)
+	}
+	return Advise(excerpts)
 }
 
 func extrapolate(rules []Rule, inputs []analysis.Input) Advice {
@@ -42,11 +46,8 @@ func extrapolate(rules []Rule, inputs []analysis.Input) Advice {
 			continue
 		}
 		a.Stretches++
-		asked := in.Window
-		in.Window = stretch
-		findings := joined(check(rules, []analysis.Input{in}).Findings)
-		in.Window = asked
-		for _, f := range findings {
+		in.Reader = in.Excerpt(stretch)
+		for _, f := range joined(check(rules, []analysis.Input{in}).Findings) {
 			k := key{f.Rule, f.Title}
 			shares[k] += min(1, float64(f.Gain)/float64(stretch.To-stretch.From))
 			// What is seen only once may have happened only once.
@@ -66,9 +67,11 @@ func extrapolate(rules []Rule, inputs []analysis.Input) Advice {
 func stretchOf(r *trace.Reader, whole trace.Window, at float64) (stretch trace.Window, affordable bool) {
 	length := float64(whole.To - whole.From)
 	middle := whole.From + int64(at*length)
-	for half := int64(length / glanceStretches / 2); half > 0; half = half * 3 / 4 {
-		if stretch = (trace.Window{From: middle - half, To: middle + half}); r.EventsAbout(stretch) <= stretchHolds {
-			return stretch, r.EventsToRead(stretch) <= stretchReads
+	half := int64(length / glanceStretches / 2)
+	near := r.Excerpt(trace.Window{From: middle - half, To: middle + half})
+	for ; half > 0; half = half / 4 * 3 {
+		if stretch = (trace.Window{From: middle - half, To: middle + half}); near.EventsAbout(stretch) <= stretchHolds {
+			return stretch, near.EventsToRead(stretch) <= stretchReads
 		}
 	}
 	return stretch, false

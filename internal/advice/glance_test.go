@@ -8,7 +8,7 @@ import (
 )
 
 func TestALargeRunIsJudgedFromStretches(t *testing.T) {
-	const kernels = 2 * glanceWhole
+	const kernels = 4 * glanceWhole
 	tt := newTestTrace()
 	for i := range int64(kernels) {
 		d := tt.dispatch(t0+i*ms, t0+(i+1)*ms)

@@ -103,6 +103,12 @@ func (k *kernelUses) count(d *trace.Dispatch, workgroups float64) *kernelUse {
 		u = &kernelUse{kernelShape: shape, first: d.Work}
 		k.byShape[shape], k.all = u, append(k.all, u)
 	}
+	if d.Ranges != u.first.Ranges { // no one place stands for them all
+		u.first.Ranges = ""
+	}
+	if d.Stack != u.first.Stack {
+		u.first.Stack = 0
+	}
 	u.runs, u.total, u.end = u.runs+1, u.total+d.End-d.Start, max(u.end, d.End)
 	return u
 }

@@ -10,8 +10,7 @@ import (
 
 // A Rule looks for one kind of waste. It has either Watch or Across.
 //
-// A rule may read traces for itself, but must leave their Window alone: the summary
-// of a large trace sets it to a few short stretches, and expects little to be read.
+// A rule may read traces for itself. For the summary of a large trace, it is given short excerpts.
 type Rule struct {
 	ID string // as in "small-grid"
 	// Domains are those of `record --trace`, between spaces, that it needs. It does not see a trace that is known to lack one.
@@ -34,8 +33,10 @@ type Pass struct {
 	Active trace.Window
 	Pauses []trace.Activity
 
-	feeds  []feeder
-	states map[any]any
+	worked   int64 // the sum of all work's durations, which overlap makes more than the busy time
+	hasGrids bool
+	feeds    []feeder
+	states   map[any]any
 }
 
 type feeder interface{ read(*trace.Reader) }
@@ -104,6 +105,7 @@ func newPass(in analysis.Input) *Pass {
 	watch(p, func(dispatches []trace.Dispatch) {
 		for i := range dispatches {
 			p.noteWork(&dispatches[i].Work)
+			p.hasGrids = p.hasGrids || dispatches[i].GridX > 0
 		}
 	})
 	watch(p, func(copies []trace.Copy) {
@@ -117,6 +119,7 @@ func newPass(in analysis.Input) *Pass {
 func (p *Pass) noteWork(w *trace.Work) {
 	if w.Start != 0 && w.End >= w.Start {
 		start := max(w.Start, p.Window.From)
+		p.worked += max(0, min(w.End, p.Window.To)-start)
 		p.Active = trace.Window{From: min(start, cmp.Or(p.Active.From, start)), To: max(p.Active.To, min(w.End, p.Window.To))}
 	}
 }

@@ -3,9 +3,11 @@ package report
 import (
 	"fmt"
 	"io"
+	"math"
 	"strings"
 
 	"github.com/roclens/roclens/internal/advice"
+	"github.com/roclens/roclens/internal/analysis"
 	"github.com/roclens/roclens/internal/symbol"
 	"github.com/roclens/roclens/internal/units"
 )
@@ -32,11 +34,29 @@ func Advice(w io.Writer, a *advice.Advice, screen Screen) error {
 		}
 		lines = append(lines, wrap(indent+"Try: ", indent, f.Try, columns)...)
 	}
-	if len(a.Unrecorded) > 0 {
-		lines = append(append(lines, ""), wrap("", "", fmt.Sprintf("Not recorded, and so not checked: %s. `roclens record --trace` takes these names.",
-			units.List(a.Unrecorded)), columns)...)
+	if text := caveats(a); text != "" {
+		lines = append(append(lines, ""), wrap("", "", text, columns)...)
 	}
 	return writeLines(w, lines)
+}
+
+// caveats keeps a lack of findings from being taken for health.
+func caveats(a *advice.Advice) (text string) {
+	unexplained := a.Idle
+	for _, f := range a.Findings {
+		unexplained -= f.Gain
+	}
+	if 2*unexplained > a.Active {
+		text = fmt.Sprintf("The GPU was idle for at least %.0f%% of that time, and no rule accounts for most of it: `roclens report --table idle` shows what it waited for. ",
+			math.Floor(analysis.Percentage(a.Idle, a.Active)))
+	}
+	if len(a.Unrecorded) > 0 {
+		text += fmt.Sprintf("Not recorded, and so not checked: %s. `roclens record --trace` takes these names. ", units.List(a.Unrecorded))
+	}
+	if len(a.Lacking) > 0 && a.Active > 0 {
+		text += fmt.Sprintf("Not in the imported trace, and so not checked: %s.", units.List(a.Lacking))
+	}
+	return text
 }
 
 func verdict(a *advice.Advice) string {
@@ -95,9 +115,9 @@ func adviceLines(a *advice.Advice, columns int) []string {
 	lines := []string{"", heading}
 	for _, f := range a.Findings[:min(len(a.Findings), shown)] {
 		line := "  " + headingOf(a, &f)
-		const narrowestName = 12
-		if room := columns - width(line) - len(", in "); f.Subject != "" && room >= narrowestName {
-			line += ", in " + symbol.Shorten(Printable(f.Subject), room)
+		const narrowestName = 20
+		if room := columns - width(line) - width(" · "); f.Subject != "" && room >= min(narrowestName, width(f.Subject)) {
+			line += " · " + symbol.Shorten(Printable(f.Subject), room)
 		}
 		lines = append(lines, cut(line, columns))
 	}
