@@ -58,7 +58,7 @@ func (g *paging) add(a trace.Activity) {
 	case strings.Contains(name, "migrat") && !strings.Contains(name, "unmap"):
 		g.migrations, g.bytes = g.migrations+1, g.bytes+max(a.Bytes, 0)
 		toHost := strings.Contains(a.Detail, "to host")
-		if before, any := g.toHost[a.GPU]; any && before != toHost {
+		if before, seen := g.toHost[a.GPU]; seen && before != toHost {
 			g.reversals++
 		}
 		g.toHost[a.GPU] = toHost
