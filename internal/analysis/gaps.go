@@ -69,17 +69,10 @@ func (g *Gap) Idle() int64 {
 // Gaps yields the gaps of all GPUs between the work in the Input's window, in order of End. Each is valid until the next.
 func Gaps(in Input) iter.Seq[*Gap] {
 	return func(yield func(*Gap) bool) {
-		b := blamer{host: newHostTime(in), waits: readStreamWaits(in), recent: map[streamKey][]finished{}, places: map[partKey]int{}}
-		paused, busyUntil := pausesByGPU(in), make([]int64, len(in.GPUs)+1)
-		for op := range Operations(in) {
-			if until := busyUntil[op.GPU]; until != 0 && op.Start > until {
-				b.gap = Gap{op.GPU, until, op.Start, op, b.gap.Parts}
-				if b.blame(paused[op.GPU]); !yield(&b.gap) {
-					return
-				}
+		for turn := range turns(in) {
+			if turn.Gap != nil && !yield(turn.Gap) {
+				return
 			}
-			busyUntil[op.GPU] = max(busyUntil[op.GPU], op.End)
-			b.remember(op)
 		}
 	}
 }

@@ -21,18 +21,30 @@ type Turn struct {
 // Turns yields what Operations and Gaps do, in one reading. Each is valid until the next.
 func Turns(in Input) iter.Seq[*Turn] {
 	return func(yield func(*Turn) bool) {
-		b := blamer{host: newHostTime(in), waits: readStreamWaits(in), recent: map[streamKey][]finished{}, places: map[partKey]int{}}
-		paused, busyUntil := pausesByGPU(in), make([]int64, len(in.GPUs)+1)
 		next, stop := iter.Pull(trace.Sorted[trace.Copy](in.Reader, trace.Always))
 		defer stop()
-		copies, turn := copyFinder{next: next}, Turn{host: b.host}
-		for op := range Operations(in) {
-			turn.Operation, turn.Copy, turn.Gap, turn.BusyUntil = op, nil, nil, busyUntil[op.GPU]
-			if op.Direction != "" {
-				turn.Copy = copies.find(&op.Work)
+		copies := copyFinder{next: next}
+		for turn := range turns(in) {
+			if turn.Copy = nil; turn.Direction != "" {
+				turn.Copy = copies.find(&turn.Work)
 			}
+			if !yield(turn) {
+				return
+			}
+		}
+	}
+}
+
+// turns leaves out each Turn's Copy.
+func turns(in Input) iter.Seq[*Turn] {
+	return func(yield func(*Turn) bool) {
+		b := blamer{host: newHostTime(in), waits: readStreamWaits(in), recent: map[streamKey][]finished{}, places: map[partKey]int{}}
+		paused, busyUntil := pausesByGPU(in), make([]int64, len(in.GPUs)+1)
+		turn := Turn{host: b.host}
+		for op := range Operations(in) {
+			turn.Operation, turn.Gap, turn.BusyUntil = op, nil, busyUntil[op.GPU]
 			if turn.BusyUntil != 0 && op.Start > turn.BusyUntil {
-				b.gap, turn.Gap = Gap{GPU: op.GPU, Start: turn.BusyUntil, End: op.Start, Next: op, Parts: b.gap.Parts[:0]}, &b.gap
+				b.gap, turn.Gap = Gap{GPU: op.GPU, Start: turn.BusyUntil, End: op.Start, Next: op, Parts: b.gap.Parts}, &b.gap
 				b.blame(paused[op.GPU])
 			}
 			if !yield(&turn) {
