@@ -245,7 +245,7 @@ func (calls *collectiveCalls) claim(k *launchedKernel) *trace.Collective {
 		calls.waiting[threadStream{c.Thread, c.Stream}] = c
 	}
 	for _, key := range []threadStream{{k.thread, k.stream}, {k.thread, trace.NoStream}} {
-		if c := calls.waiting[key]; c != nil && k.thread != 0 && !(calls.enclosed && c.End < k.submit) {
+		if c := calls.waiting[key]; c != nil && k.thread != 0 && (!calls.enclosed || c.End >= k.submit) {
 			delete(calls.waiting, key)
 			return c
 		}
