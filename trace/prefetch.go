@@ -52,7 +52,7 @@ func Prefetched[T any, P Event[T]](r *Reader, w Window) iter.Seq2[[]T, int64] {
 				horizon = chunks[i+1].First
 			}
 			more := yield(got.rows, horizon)
-			if p.spent <- got.rows; !more {
+			if p.spent <- got.rows; !more || r.stopped() {
 				return
 			}
 		}

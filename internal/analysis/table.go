@@ -45,6 +45,8 @@ type Cell struct {
 type Table struct {
 	Columns []Column
 	Rows    iter.Seq[[]Cell]
+	// Unwanted has a place for each column. One that is set before the rows are taken is not computed.
+	Unwanted []bool
 }
 
 // A field is a column and how to get it from a row.
@@ -137,13 +139,20 @@ func newTable[T any](rows iter.Seq[T], simulated bool, fields ...field[T]) Table
 		t.Columns = append(t.Columns, f.Column)
 	}
 	t.Columns = append(t.Columns, Column{"simulated", Flag, true})
+	t.Unwanted = make([]bool, len(t.Columns))
 	t.Rows = func(yield func([]Cell) bool) {
+		var wanted []int
+		for i := range fields {
+			if !t.Unwanted[i] {
+				wanted = append(wanted, i)
+			}
+		}
 		cells := make([]Cell, len(t.Columns))
 		if simulated {
 			cells[len(fields)].Number = 1
 		}
 		for row := range rows {
-			for i := range fields {
+			for _, i := range wanted {
 				cells[i] = fields[i].get(row)
 			}
 			if !yield(cells) {

@@ -27,12 +27,7 @@ func (flags *windowFlags) apply(inputs []analysis.Input) error {
 	if flags.from.text == "" && flags.to.text == "" {
 		return nil
 	}
-	whole := trace.Window{From: trace.Always.To, To: trace.Always.From}
-	for _, in := range inputs {
-		if extent, found := trace.Extent(in.Reader); found {
-			whole = trace.Window{From: min(whole.From, extent.From, cmp.Or(in.Run.Start, extent.From)), To: max(whole.To, extent.To)}
-		}
-	}
+	whole := analysis.Extent(inputs)
 	if whole.From > whole.To { // there are no events to leave out
 		return nil
 	}

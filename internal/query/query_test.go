@@ -292,7 +292,7 @@ func TestLimitAndCancelling(t *testing.T) {
 		var rows []string
 		reads := 0
 		inputs[0].OnRead = func(int64) { reads++; cancel() }
-		if err := Run(ctx, inputs, sql, 0, collect(&rows)); !errors.Is(err, context.Canceled) || reads != 1 && strings.HasSuffix(sql, "spans") || rows != nil {
+		if err := Run(ctx, inputs, sql, 0, collect(&rows)); !errors.Is(err, context.Canceled) || reads != 1 || rows != nil {
 			t.Errorf("%s: %v and %q after %d reads", sql, err, rows, reads)
 		}
 		cancel()

@@ -137,8 +137,10 @@ func (t *table) newReading() *reading {
 	r.inputs = t.query.fork(&r.Selection)
 	r.events = t.Table(r.inputs)
 	var used []string
-	for _, column := range newLayout(t.columns, t.used).kept {
-		used = append(used, t.columns[column].Name)
+	for i, c := range t.columns {
+		if r.events.Unwanted[i] = t.used>>min(i, 63)&1 == 0; !r.events.Unwanted[i] {
+			used = append(used, c.Name)
+		}
 	}
 	r.Fields = analysis.EventFields(used)
 	return r
