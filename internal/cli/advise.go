@@ -60,5 +60,5 @@ func writeSummary(w io.Writer, summary *analysis.Summary, screen report.Screen, 
 			inputs, _ = openTraces([]string{path}) // the summary is worth printing without advice
 		}
 	}
-	return report.SummaryWithAdvice(w, summary, new(advice.Glance(inputs)), screen)
+	return report.Summary(w, summary, new(advice.Glance(inputs)), screen)
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/roclens/roclens/internal/outfile"
 	"github.com/roclens/roclens/internal/proctree"
 	"github.com/roclens/roclens/internal/record"
-	"github.com/roclens/roclens/internal/report"
 	"github.com/roclens/roclens/internal/sim"
 )
 
@@ -190,6 +189,6 @@ func readBack(file *outfile.File) *analysis.Summary {
 
 func summarizeWritten(file *outfile.File) {
 	if summary := readBack(file); summary != nil {
-		_ = report.Summary(os.Stderr, summary, screenOf(os.Stderr))
+		_ = writeSummary(os.Stderr, summary, screenOf(os.Stderr))
 	}
 }

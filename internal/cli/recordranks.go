@@ -37,7 +37,7 @@ func summarizeRank(w io.Writer, summary *analysis.Summary, rank launcher.Rank, f
 	var text strings.Builder // for one write, which the launcher will not mix with others
 	switch source := summary.Sources[0]; {
 	case rank.Number == 0:
-		_ = report.Summary(&text, summary, screenOf(os.Stderr))
+		_ = writeSummary(&text, summary, screenOf(os.Stderr))
 		if rank.Size > 0 && file.Folder != "" {
 			fmt.Fprintf(&text, "\nThis is rank 0 of %d. For all of them: roclens report %s\n", rank.Size, report.Printable(file.Folder))
 		}

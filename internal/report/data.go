@@ -6,8 +6,11 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"io"
+	"iter"
 	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/roclens/roclens/internal/analysis"
 	"github.com/roclens/roclens/internal/names"
@@ -47,30 +50,42 @@ func (d *dialect) appendCell(out []byte, unit analysis.Unit, cell *analysis.Cell
 	return strconv.AppendInt(out, cell.Number, 10)
 }
 
-// writeRows writes each row's cells behind their prefixes, and returns how many rows there were.
-func (d *dialect) writeRows(out *bufio.Writer, t analysis.Table, prefixes []string, suffix, between string) (rows int) {
-	var line []byte
-	for row := range t.Rows {
-		if line = line[:0]; rows > 0 {
-			line = append(line, between...)
-		}
+func rowsOf(t analysis.Table) rowWriter {
+	return rowsBy(t.Rows, func(d *dialect, line []byte, row []analysis.Cell, prefixes []string) []byte {
 		for i := range row {
 			line = d.appendCell(append(line, prefixes[i]...), t.Columns[i].Unit, &row[i])
 		}
-		line = append(line, suffix...)
-		if _, err := out.Write(line); err != nil {
-			break // Flush returns it
+		return line
+	})
+}
+
+func rowsBy[T any](rows iter.Seq[T], appendRow func(*dialect, []byte, T, []string) []byte) rowWriter {
+	return func(d *dialect, out *bufio.Writer, prefixes []string, suffix, between string) (count int) {
+		var line []byte
+		for row := range rows {
+			if line = line[:0]; count > 0 {
+				line = append(line, between...)
+			}
+			line = append(appendRow(d, line, row, prefixes), suffix...)
+			if _, err := out.Write(line); err != nil {
+				break // Flush returns it
+			}
+			count++
 		}
-		rows++
+		return count
 	}
-	return rows
 }
 
 const bufferBytes = 1 << 16
 
+// A rowWriter writes each row's cells behind their prefixes, and returns how many rows there were.
+type rowWriter func(d *dialect, out *bufio.Writer, prefixes []string, suffix, between string) int
+
 // CSV writes a table with a heading. A text that a spreadsheet would run as a
 // formula gets an apostrophe in front.
-func CSV(w io.Writer, t analysis.Table) error {
+func CSV(w io.Writer, t analysis.Table) error { return writeCSV(w, t.Columns, rowsOf(t)) }
+
+func writeCSV(w io.Writer, columns []analysis.Column, rows rowWriter) error {
 	var field bytes.Buffer
 	quoter := csv.NewWriter(&field)
 	d := dialect{quote: func(text string) []byte {
@@ -81,21 +96,25 @@ func CSV(w io.Writer, t analysis.Table) error {
 		_ = quoter.WriteAll([][]string{{text}}) // a bytes.Buffer does not fail
 		return bytes.Clone(bytes.TrimSuffix(field.Bytes(), []byte("\n")))
 	}}
-	out := bufio.NewWriterSize(w, bufferBytes)
-	heading, prefixes := "", make([]string, len(t.Columns))
-	for i, c := range t.Columns {
-		prefixes[i] = ","[:min(i, 1)]
-		heading += prefixes[i] + c.Name
+	if len(columns) == 1 { // readers skip an empty line
+		d.absent = `""`
 	}
-	_, _ = out.WriteString(heading + "\n")
-	d.writeRows(out, t, prefixes, "\n", "")
+	out, prefixes := bufio.NewWriterSize(w, bufferBytes), make([]string, len(columns))
+	for i, c := range columns {
+		prefixes[i] = ","[:min(i, 1)]
+		_, _ = out.WriteString(prefixes[i] + string(d.quote(c.Name)))
+	}
+	_ = out.WriteByte('\n')
+	rows(&d, out, prefixes, "\n", "")
 	return out.Flush()
 }
 
 // JSON writes a table as an array with an object on each line.
-func JSON(w io.Writer, t analysis.Table) error {
+func JSON(w io.Writer, t analysis.Table) error { return writeJSON(w, t.Columns, rowsOf(t)) }
+
+func writeJSON(w io.Writer, columns []analysis.Column, rows rowWriter) error {
 	out := bufio.NewWriterSize(w, bufferBytes)
-	writeJSON(out, t)
+	writeArray(out, columns, rows)
 	_ = out.WriteByte('\n')
 	return out.Flush()
 }
@@ -115,30 +134,41 @@ func SummaryJSON(w io.Writer, s *analysis.Summary) error {
 	for _, d := range analysis.Definitions {
 		if d.FromSummary != nil {
 			_, _ = out.WriteString(",\n" + strconv.Quote(d.Name) + ": ")
-			writeJSON(out, d.FromSummary(s))
+			t := d.FromSummary(s)
+			writeArray(out, t.Columns, rowsOf(t))
 		}
 	}
 	_, _ = out.WriteString("}\n")
 	return out.Flush()
 }
 
-func writeJSON(out *bufio.Writer, t analysis.Table) {
-	var field bytes.Buffer
-	quoter := json.NewEncoder(&field)
-	quoter.SetEscapeHTML(false)
-	d := dialect{absent: "null", quote: func(text string) []byte {
-		field.Reset()
-		_ = quoter.Encode(text) // any string can be encoded
-		return bytes.Clone(bytes.TrimSuffix(field.Bytes(), []byte("\n")))
+func jsonDialect() *dialect {
+	return &dialect{absent: "null", quote: func(text string) []byte {
+		quoted, _ := jsontext.AppendQuote(nil, text) // it mends what is not UTF-8
+		return quoted
 	}}
-	prefixes := make([]string, len(t.Columns))
-	for i, c := range t.Columns {
-		prefixes[i] = "," + strconv.Quote(c.Name) + ":"
+}
+
+// members returns what comes before each value of an object.
+func (d *dialect) members(opening string, columns []analysis.Column) []string {
+	prefixes := make([]string, len(columns))
+	for i, c := range columns {
+		prefixes[i], opening = opening+string(d.quote(c.Name))+":", ","
 	}
-	prefixes[0] = "\n{" + prefixes[0][1:]
+	return prefixes
+}
+
+func writeArray(out *bufio.Writer, columns []analysis.Column, rows rowWriter) {
+	d := jsonDialect()
 	_ = out.WriteByte('[')
-	if d.writeRows(out, t, prefixes, "}", ",") > 0 {
+	if rows(d, out, d.members("\n{", columns), "}", ",") > 0 {
 		_ = out.WriteByte('\n')
 	}
 	_ = out.WriteByte(']')
+}
+
+// JSONLines writes each row as an object on a line of its own, which begins with the field "type".
+func JSONLines(out *bufio.Writer, rowType string, t analysis.Table) {
+	d := jsonDialect()
+	rowsOf(t)(d, out, d.members(`{"type":`+strconv.Quote(rowType)+",", t.Columns), "}\n", "")
 }

@@ -58,7 +58,7 @@ func TestSummaryFitsOneScreen(t *testing.T) {
 	for _, gpus := range []int64{1, 2, 8} {
 		var out strings.Builder
 		found := advice.Advice{Active: 1e9, Findings: slices.Repeat([]advice.Finding{{Title: "Too slow", Subject: strings.Repeat("長\n", 90), Gain: 1e8}}, 5)}
-		if err := SummaryWithAdvice(&out, crowded(gpus, 60), &found, Screen{}); err != nil || strings.Count(out.String(), "Too slow: about 100 ms (10%)") != 3 {
+		if err := Summary(&out, crowded(gpus, 60), &found, Screen{}); err != nil || strings.Count(out.String(), "Too slow: about 100 ms (10%)") != 3 {
 			t.Fatal(err, &out)
 		}
 		t.Log("\n" + out.String())

@@ -16,12 +16,8 @@ import (
 )
 
 // Summary writes the largest entries of each kind. Those of the default domains fit one screen of at least 80 by 24.
-func Summary(w io.Writer, s *analysis.Summary, screen Screen) error {
-	return SummaryWithAdvice(w, s, &advice.Advice{}, screen)
-}
-
-// SummaryWithAdvice is a Summary that ends with the first findings, on the same screen.
-func SummaryWithAdvice(w io.Writer, s *analysis.Summary, a *advice.Advice, screen Screen) error {
+// It ends with the first findings.
+func Summary(w io.Writer, s *analysis.Summary, a *advice.Advice, screen Screen) error {
 	columns, lines := min(max(screen.Width, 80), 120), min(max(screen.Height, 24), 50)-1 // the prompt needs a line
 	top, bottom := slices.Concat(headline(s), rankLines(s), gpuLines(s.GPUs()), domainLines(s, columns)), warnings(s, columns)
 	if len(s.Sources) == 1 {

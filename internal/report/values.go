@@ -2,16 +2,12 @@ package report
 
 import (
 	"bufio"
-	"encoding/csv"
 	"encoding/hex"
 	"io"
 	"iter"
 	"math"
 	"slices"
 	"strconv"
-	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/roclens/roclens/internal/analysis"
 )
@@ -62,66 +58,20 @@ func (d *dialect) appendValue(out []byte, unit analysis.Unit, value any) []byte 
 	return appendFloat(out, value.(float64))
 }
 
-// write is like writeRows.
-func (v Values) write(out *bufio.Writer, d *dialect, prefixes []string, suffix, between string) (rows int) {
-	for row := range v.Rows {
-		line := out.AvailableBuffer()
-		if rows++; rows > 1 {
-			line = append(line, between...)
-		}
+func (v Values) rows() rowWriter {
+	return rowsBy(v.Rows, func(d *dialect, line []byte, row []any, prefixes []string) []byte {
 		for i, value := range row {
 			line = d.appendValue(append(line, prefixes[i]...), v.Columns[i].Unit, value)
 		}
-		if _, err := out.Write(append(line, suffix...)); err != nil {
-			break // Flush returns it
-		}
-	}
-	return rows
+		return line
+	})
 }
 
 // CSV is like the function of that name.
-func (v Values) CSV(w io.Writer) error {
-	var field strings.Builder
-	quoter := csv.NewWriter(&field)
-	d := dialect{quote: func(text string) []byte {
-		if strings.IndexAny(text, "=+-@\t\r") == 0 {
-			text = "'" + text
-		}
-		field.Reset()
-		_ = quoter.WriteAll([][]string{{text}}) // a Builder does not fail
-		return []byte(strings.TrimSuffix(field.String(), "\n"))
-	}}
-	if len(v.Columns) == 1 { // readers skip an empty line
-		d.absent = `""`
-	}
-	out, prefixes := bufio.NewWriterSize(w, bufferBytes), make([]string, len(v.Columns))
-	for i, c := range v.Columns {
-		prefixes[i] = ","[:min(i, 1)]
-		_, _ = out.WriteString(prefixes[i] + string(d.quote(c.Name)))
-	}
-	_ = out.WriteByte('\n')
-	v.write(out, &d, prefixes, "\n", "")
-	return out.Flush()
-}
+func (v Values) CSV(w io.Writer) error { return writeCSV(w, v.Columns, v.rows()) }
 
 // JSON is like the function of that name.
-func (v Values) JSON(w io.Writer) error {
-	d := dialect{absent: "null", quote: func(text string) []byte {
-		quoted, _ := jsontext.AppendQuote(nil, text) // it mends what is not UTF-8
-		return quoted
-	}}
-	out, prefixes := bufio.NewWriterSize(w, bufferBytes), make([]string, len(v.Columns))
-	for i, c := range v.Columns {
-		prefixes[i] = "," + string(d.quote(c.Name)) + ":"
-	}
-	prefixes[0] = "\n{" + prefixes[0][1:]
-	_ = out.WriteByte('[')
-	if v.write(out, &d, prefixes, "}", ",") > 0 {
-		_ = out.WriteByte('\n')
-	}
-	_, _ = out.WriteString("]\n")
-	return out.Flush()
-}
+func (v Values) JSON(w io.Writer) error { return writeJSON(w, v.Columns, v.rows()) }
 
 // Terminal is like the function of that name, but shows every column.
 func (v Values) Terminal(w io.Writer, screen Screen) error {
