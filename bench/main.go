@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"text/tabwriter"
 )
@@ -19,7 +18,7 @@ func main() {
 	log.SetFlags(0)
 	stack := flag.String("stack", "*", "the ROCm version to measure")
 	runs := flag.Int("runs", 7, "how many runs to take the median of")
-	part := flag.String("part", "", "measure only recording, or only formats")
+	part := flag.String("part", "", "measure only one of recording, formats and analysis")
 	flag.Parse()
 	wanted := func(name string) bool { return *part == "" || *part == name }
 	if os.Getenv("ROCLENS_SIM") == "" { // all runs share one virtual GPU, so that its start-up is in none
@@ -39,10 +38,13 @@ func main() {
 		if wanted("recording") {
 			b.measureEvents(r)
 			b.measureProcess(r)
-			b.measureReading(r)
 		}
-		if wanted("formats") && workload == workloads[len(workloads)-1] { // the stack makes no difference to these
+		isLast := workload == workloads[len(workloads)-1] // the stack makes no difference to the rest
+		if isLast && wanted("formats") {
 			b.measureFormats(r)
+		}
+		if isLast && wanted("analysis") {
+			b.measureAnalysis(r)
 		}
 		_ = r.out.Flush()
 		missed += r.missed
@@ -138,16 +140,4 @@ func (b bench) measureProcess(r *results) {
 	r.atMost("Added memory with 8 threads", added["own_peak_kib"]*1024/1e6, 16, "MB", "")
 	r.atMost("  the recorder's memory", traced["parent_peak_kib"]*1024/1e6, 150, "MB", "")
 	r.atLeast("  events per core-second", events/traced["parent_cpu_ns"]*1e3, 10, "million", "calls, ranges and kernels, 6:3:1")
-}
-
-// measureReading uses the trace of the eight threads: 16 million events, a tenth of them kernels.
-func (b bench) measureReading(r *results) {
-	for _, command := range [][]string{
-		{"report"},
-		{"report", "--table", "calls"},
-		{"report", "--table", "dispatches", "--format", "csv"},
-	} {
-		s := repeat(min(b.runs, 3), func() sample { return quietly(append(command, b.trace())...) })
-		fmt.Fprintf(r.out, "  %s\t%.3g s\t\t\t\n", strings.Join(command[:min(3, len(command))], " "), s["wall_ns"]/1e9)
-	}
 }
