@@ -2,7 +2,6 @@ package advice
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/roclens/roclens/internal/units"
@@ -57,7 +56,7 @@ func (b *badTimes) findings(p *Pass) []Finding {
 	tell(b.backwards, "ended before starting")
 	tell(b.early, "started up to "+units.Duration(b.earliest)+" before being submitted")
 	for _, loss := range p.Losses() { // the recorder and the importers drop the times that they can see are wrong
-		if strings.Contains(loss.Cause, "no valid times") || strings.Contains(loss.Cause, "end before they start") {
+		if loss.Cause == trace.LossOfStamps || loss.Cause == trace.LossOfReversed {
 			tell(loss.Count, "had times that were dropped as impossible, and so are missing from the totals")
 		}
 	}

@@ -38,10 +38,7 @@ func (c *cover) add(op *Operation) {
 
 // Breakdowns has one for each GPU that did any work, by number. A fill counts as compute, as it does in TraceLens.
 func Breakdowns(in Input) (all []Breakdown) {
-	communicates := make([]bool, len(in.Kernels)+1)
-	for i, k := range in.Kernels {
-		communicates[i+1] = IsCommunication(k)
-	}
+	communicates := communicationKernels(&in.Catalog)
 	gpus := make([]struct {
 		start, paused                                 int64
 		compute, kernels, busy, communication, copies cover

@@ -1,6 +1,9 @@
 package record
 
-import "github.com/roclens/roclens/probe"
+import (
+	"github.com/roclens/roclens/probe"
+	"github.com/roclens/roclens/trace"
+)
 
 // The causes of loss, as users read them. Each names what its count counts.
 const (
@@ -13,7 +16,7 @@ const (
 	lossScratch     = "processes' scratch allocations, which this ROCm is too old to report"
 	lossAbandoned   = "kernels or copies whose queue or signal was destroyed before they finished"
 	lossUntimed     = "kernels or copies without times, because no signal could be had for them"
-	lossStamps      = "kernels or copies for which the runtime gave no valid times"
+	lossStamps      = trace.LossOfStamps
 	lossKernelName  = "kernels without a name, because their code was not loaded through HSA"
 	lossCopySize    = "copies or fills shown as kernels, because this HIP release's kernel for them is unknown"
 	lossNoHSA       = "HIP launches without their kernels, because the probe could not follow HSA"

@@ -16,7 +16,7 @@ import (
 const (
 	noteCounters  = "The run has counter values, which were not imported."
 	notePCSamples = "The run has PC samples, which were not imported."
-	lossTimes     = "times of events that end before they start"
+	lossTimes     = trace.LossOfReversed
 )
 
 // An importer adds what the CSV and the JSON have in common to a trace.
