@@ -30,10 +30,11 @@ bench: roclens
 	go run ./bench $(BENCHFLAGS)
 
 lint:
-	@scripts/setup go hip lint
+	@scripts/setup go hip lint typescript
 	test -z "$$(gofmt -l . | tee /dev/stderr)"
 	go vet ./...
 	PATH="$(CACHE)/lint/bin:$$PATH" golangci-lint run
+	$(CACHE)/typescript/node_modules/.bin/tsc -p internal/view/page
 	mkdir -p build && cd probe && go run ./gen -o ../build/probe-warnings.so
 
 clean:
