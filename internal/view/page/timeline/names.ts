@@ -1,0 +1,37 @@
+import { button, el } from "../dom";
+import type { Line, Lines } from "./lines";
+
+/** The column of headings and track names. Only those on the screen are elements. */
+export class Names {
+  readonly element = el("div", { class: "tl-names" });
+  private shown = new Map<string, HTMLElement>();
+
+  constructor(
+    private readonly lines: Lines,
+    private readonly toggle: (key: string) => void,
+  ) {}
+
+  /** Keeps the elements that stay, and so the focus. */
+  show(visible: Line[], selectedTrack: string | undefined): void {
+    const wanted = new Map(visible.map((line) => [line.key, this.shown.get(line.key) ?? this.make(line)]));
+    for (const [key, element] of this.shown) if (!wanted.has(key)) element.remove();
+    this.shown = wanted;
+    visible.forEach((line, i) => {
+      const element = wanted.get(line.key)!;
+      if (this.element.children[i] !== element) this.element.insertBefore(element, this.element.children[i] ?? null);
+      element.style.top = `${line.top}px`;
+      element.style.height = `${line.height}px`;
+      if (line.track) element.classList.toggle("selected", line.key === selectedTrack);
+      else element.setAttribute("aria-expanded", String(!this.lines.isCollapsed(line.key)));
+    });
+  }
+
+  private make(line: Line): HTMLElement {
+    const name = el("span", {}, line.name);
+    const element = line.track
+      ? el("div", { class: "tl-track", title: line.name, "data-track": line.key, "data-kind": line.track.kind }, name)
+      : button({ class: "tl-group", title: line.name, "data-depth": line.depth }, () => this.toggle(line.key), name);
+    element.style.paddingLeft = `${8 + line.depth * 12}px`;
+    return element;
+  }
+}

@@ -1,0 +1,86 @@
+// Draws a track of events.
+import { flags } from "../timelineapi";
+import { duration } from "../units";
+import { colourOf, ink } from "./colours";
+import { type Entry, entriesOf, isGap, type TrackPicture } from "./entries";
+import { type Line, rowHeight, rowTop } from "./lines";
+import type { Scene } from "./scene";
+import type { Surface } from "./surface";
+
+export const sliceHeight = rowHeight - 2;
+const narrowestLabel = 24;
+
+interface Look {
+  colour: string;
+  dimmed: boolean;
+}
+
+/** Names can be kilobytes long, so each is hashed and searched once for an answer. */
+const looks = new WeakMap<string[], { search: string; byName: Look[] }>();
+
+function looksOf(names: string[], search: string): Look[] {
+  let known = looks.get(names);
+  if (known?.search !== search) {
+    const wanted = search.toLowerCase();
+    known = { search, byName: names.map((name) => ({ colour: colourOf(name), dimmed: !name.toLowerCase().includes(wanted) })) };
+    looks.set(names, known);
+  }
+  return known.byName;
+}
+
+function drawGap(surface: Surface, entry: Entry, left: number, right: number, top: number): void {
+  const { theme } = surface;
+  const y = top + sliceHeight / 2;
+  surface.box(left, right, top, sliceHeight, theme.warn, right - left < 4 ? 0.5 : 0.09);
+  surface.box(left, right, top + sliceHeight - 1, 1, theme.warn, 0.8);
+  const label = `gap of ${duration(entry.to - entry.from)}`;
+  if (right - left > 60 && surface.measure(label) + 8 < right - left) surface.text(label, (left + right) / 2, y, theme.muted, "center");
+}
+
+function drawMarks(surface: Surface, entry: Entry, left: number, right: number, top: number): void {
+  const { theme } = surface;
+  const bottom = top + sliceHeight;
+  if (entry.flags & flags.unfinished) {
+    const edge = Math.min(right, surface.width) - 7;
+    surface.polygon([[edge, top + 3], [edge + 7, top + sliceHeight / 2], [edge, bottom - 3]], theme.text, theme.bg);
+  }
+  if (entry.flags & (flags.failed | flags.outlier)) {
+    const colour = entry.flags & flags.failed ? theme.danger : theme.warn;
+    const x = right - left < 10 ? (left + right) / 2 : left + 4;
+    surface.box(left, right, top, 2, colour);
+    surface.polygon([[x - 4, top - 2], [x + 4, top - 2], [x, top + 5]], colour, theme.bg);
+  }
+}
+
+export function drawSlices(surface: Surface, scene: Scene, line: Line, picture: TrackPicture): void {
+  const { view } = scene;
+  const { theme } = surface;
+  const byName = looksOf(picture.names, scene.search);
+  const marked: Parameters<typeof drawMarks>[] = [];
+  for (const entry of entriesOf(picture.slices)) {
+    const top = rowTop(line, entry.row) - scene.scrollTop + 1;
+    if (entry.to < view.from || entry.from > view.to || top < -rowHeight || top > surface.height) continue;
+    const [left, right] = [Math.max(view.x(entry.from), 0), Math.min(view.x(entry.to), surface.width)];
+    if (isGap(entry)) {
+      drawGap(surface, entry, left, right, top);
+      continue;
+    }
+    const { colour, dimmed } = byName[entry.name]!;
+    const [fill, opacity] = dimmed ? [theme.muted, 0.25] : [colour, 1];
+    if (entry.count > 1) {
+      // The solid part is as high as the events are dense.
+      const solid = Math.max(Math.round(entry.density * sliceHeight), 2);
+      surface.box(left, right, top, sliceHeight - solid, fill, opacity * 0.4);
+      surface.box(left, right, top + sliceHeight - solid, solid, fill, opacity);
+    } else {
+      // A seam tells an event from the next of the same name.
+      surface.box(left, right - left > 3 ? right - 1 : right, top, sliceHeight, fill, opacity);
+      if (right - left > narrowestLabel) {
+        const label = surface.fit(picture.labels[entry.name]!, right - left - 7);
+        surface.text(label, (left + right) / 2, top + sliceHeight / 2 + 0.5, dimmed ? theme.muted : ink, "center");
+      }
+    }
+    if (entry.flags) marked.push([surface, entry, left, right, top]);
+  }
+  for (const mark of marked) drawMarks(...mark);
+}
