@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -52,6 +53,8 @@ func headline(s *analysis.Summary) []string {
 	path, program := Printable(src.Path), Printable(src.Catalog.Run.Program)
 	var line string
 	switch end := src.Ending; {
+	case len(s.Sources) > 1 && program != "" && analysis.IsJob(s.Inputs):
+		line = fmt.Sprintf("%s: a job of %s", filepath.Dir(path), program)
 	case len(s.Sources) > 1:
 		line = fmt.Sprintf("%d traces: %s and others", len(s.Sources), path)
 	case src.Catalog.Run.Origin != "" && end != nil && end.End <= src.Catalog.Run.Start:
