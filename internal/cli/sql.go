@@ -109,8 +109,8 @@ func printResult(inputs []analysis.Input, result *query.Result, format tableForm
 	}
 	err := printValues(report.Values{Columns: result.Columns, Rows: result.Rows}, format)
 	for _, table := range result.Tables {
-		if missing := table.Unrecorded(inputs); len(missing) > 0 {
-			fmt.Fprintf(os.Stderr, "The table %s lacks what was not recorded: `roclens record --trace %s` gives it.\n", table.Name, strings.Join(missing, ","))
+		if line := report.UnrecordedLine(table, inputs); line != "" {
+			fmt.Fprintln(os.Stderr, line)
 		}
 	}
 	warnOfLosses(inputs)

@@ -43,17 +43,35 @@ func Diff(w io.Writer, r *diff.Result, names [2]string, all bool, screen Screen)
 	if hidden := changes - int64(len(shown)); hidden > 0 {
 		lines = append(lines, fmt.Sprintf("  and %s more: --all lists them.", units.Count(hidden)))
 	}
-	lines = append(lines, "")
-	if changes == 0 {
-		lines = append(lines, "No change beyond noise.")
-	} else {
-		lines = append(lines, fmt.Sprintf("%s beyond noise, %s.", units.Counted(changes, "change", "changes"), units.Counted(regressions, "regression (!)", "regressions (!)")))
+	lines = append(append(lines, ""), DiffConclusion(r, all)...)
+	_, err := io.WriteString(w, strings.Join(lines, "\n")+"\n")
+	return err
+}
+
+// DiffConclusion counts the changes and, unless all rows are shown, points to the largest difference within noise.
+func DiffConclusion(r *diff.Result, all bool) []string {
+	var changes, regressions int64
+	for i := range r.Rows {
+		if r.Rows[i].Changed() {
+			changes++
+		}
+		if r.Rows[i].Regression {
+			regressions++
+		}
+	}
+	lines := []string{"No change beyond noise."}
+	if changes > 0 {
+		lines[0] = fmt.Sprintf("%s beyond noise, %s.", units.Counted(changes, "change", "changes"), units.Counted(regressions, "regression (!)", "regressions (!)"))
 	}
 	if line := doubtLine(r); line != "" && !all {
 		lines = append(lines, line)
 	}
-	_, err := io.WriteString(w, strings.Join(lines, "\n")+"\n")
-	return err
+	return lines
+}
+
+// DiffHeadings are those of a comparison's columns. The first is for the mark of a regression.
+func DiffHeadings() []string {
+	return []string{"", "kind", "name", "verdict", "at stake", "count", "each", "noise", "total"}
 }
 
 func sideLine(name string, s *diff.Side) string {
@@ -83,7 +101,7 @@ func doubtLine(r *diff.Result) string {
 
 func diffLines(rows []*diff.Row, columns int) (lines []string) {
 	const name, narrowestName = 2, 20
-	table := [][]string{{"", "kind", "name", "verdict", "at stake", "count", "each", "noise", "total"}}
+	table := [][]string{DiffHeadings()}
 	for _, r := range rows {
 		table = append(table, diffCells(r))
 	}

@@ -86,17 +86,10 @@ func (v Values) Terminal(w io.Writer, screen Screen) error {
 			tt.nameColumn, tt.shortNames = i, map[string]string{}
 		}
 	}
-	metric := slices.IndexFunc(v.Columns, func(c analysis.Column) bool { return c.Name == "metric" && c.Unit == analysis.Text })
 	for row := range v.Rows {
-		cells := make([]string, len(row))
+		cells := v.Texts(row)
 		for i, value := range row {
-			unit, cell, ok := cellOf(v.Columns[i].Unit, value)
-			if unit == analysis.Measure && metric >= 0 {
-				cell.Text, _ = row[metric].(string)
-			}
-			if cells[i] = humanCell(unit, cell); !ok {
-				cells[i] = humanFloat(value.(float64))
-			}
+			unit, _, _ := cellOf(v.Columns[i].Unit, value)
 			tt.leftAlign[i] = tt.leftAlign[i] || tt.widths == nil && unit == analysis.Text
 		}
 		if tt.held = append(tt.held, cells); len(tt.held) == measuredRows && tt.writeHeld() != nil {
@@ -105,6 +98,23 @@ func (v Values) Terminal(w io.Writer, screen Screen) error {
 	}
 	_ = tt.writeHeld() // Flush returns the same error
 	return tt.out.Flush()
+}
+
+// Texts words a row for people.
+func (v Values) Texts(row []any) []string {
+	cells := make([]string, len(row))
+	for i, value := range row {
+		unit, cell, ok := cellOf(v.Columns[i].Unit, value)
+		if unit == analysis.Measure {
+			if metric := slices.IndexFunc(v.Columns, func(c analysis.Column) bool { return c.Name == "metric" && c.Unit == analysis.Text }); metric >= 0 {
+				cell.Text, _ = row[metric].(string)
+			}
+		}
+		if cells[i] = humanCell(unit, cell); !ok {
+			cells[i] = humanFloat(value.(float64))
+		}
+	}
+	return cells
 }
 
 // humanFloat has nine significant digits, or the whole part if that has more.

@@ -1,0 +1,48 @@
+package overview
+
+import (
+	"slices"
+
+	"github.com/roclens/roclens/internal/advice"
+	"github.com/roclens/roclens/internal/analysis"
+	"github.com/roclens/roclens/internal/report"
+	"github.com/roclens/roclens/trace"
+)
+
+// Advice is what `roclens advise` prints.
+type Advice struct {
+	Verdict  string    `json:"verdict"`
+	Findings []Finding `json:"findings"`
+	Caveats  string    `json:"caveats"`
+}
+
+// A Finding whose rule names no time has the Place of all its trace's GPU work.
+type Finding struct {
+	Rule     string `json:"rule"`
+	Heading  string `json:"heading"`
+	Subject  string `json:"subject"`
+	Evidence string `json:"evidence"`
+	Where    string `json:"where"`
+	Try      string `json:"try"`
+	Place    Place  `json:"place"`
+}
+
+func (o *Overview) advice(inputs []analysis.Input) *Advice {
+	found := advice.Advise(inputs)
+	answer := &Advice{report.Verdict(&found), []Finding{}, report.Caveats(&found)}
+	for i := range found.Findings {
+		f := &found.Findings[i]
+		input := max(0, slices.IndexFunc(inputs, func(in analysis.Input) bool { return in.Path == f.Where.Input.Path }))
+		window := f.Where.Window
+		if window.To == 0 {
+			window = inputs[input].WorkSpan()
+		}
+		if window.From <= 0 || window.From > window.To {
+			window = trace.Window{From: o.origin, To: max(o.origin, analysis.Extent(inputs).To)}
+		}
+		answer.Findings = append(answer.Findings, Finding{Rule: f.Rule, Heading: report.FindingHeading(&found, f), Subject: f.Subject,
+			Evidence: report.Printable(f.Evidence), Where: report.Printable(found.Where(f)), Try: report.Printable(f.Try),
+			Place: o.place(input, f.Where.GPU, f.Where.Thread, window.From, window.To)})
+	}
+	return answer
+}

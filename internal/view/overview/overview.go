@@ -1,0 +1,177 @@
+// Package overview answers the viewer's page about everything but the timeline.
+// Its numbers and its wording come from the functions that the terminal uses.
+//
+// Times in answers are nanoseconds after timeline.Origin. page/overview/answers.ts has the same types.
+package overview
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/roclens/roclens/internal/analysis"
+	"github.com/roclens/roclens/internal/timeline"
+)
+
+// A Handler answers a request in JSON with something to marshal.
+type Handler = func(ctx context.Context, request []byte) (answer any, err error)
+
+// An Overview is safe for concurrent use. It reads nothing until it is asked.
+type Overview struct {
+	inputs, compared []analysis.Input
+	origin           int64
+	sections         map[string]Handler
+	// Readings take turns, so that their memory does not add up. Tables and queries do not wait for sections.
+	sectionTurn, tableTurn turn
+	held                   heldTables // under tableTurn
+
+	mutex  sync.Mutex
+	losses map[string]int64 // readings find more
+}
+
+// New takes the traces of a run and, if there is one, of the run to compare it with. They must be idle during the call.
+func New(inputs, compared []analysis.Input) *Overview {
+	o := &Overview{inputs: clones(context.Background(), inputs), compared: clones(context.Background(), compared),
+		origin: timeline.Origin(inputs), sectionTurn: newTurn(), tableTurn: newTurn(), losses: map[string]int64{}}
+	o.noteLosses(o.inputs)
+	o.sections = map[string]Handler{
+		"summary":   section(o, summaryOf),
+		"breakdown": section(o, o.breakdown),
+		"idle":      section(o, o.idle),
+		"kernels":   section(o, o.kernels),
+		"advice":    section(o, o.advice),
+	}
+	if len(compared) > 0 {
+		o.sections["compare"] = once(o.compare)
+	}
+	return o
+}
+
+// Handlers has each request's handler by its name.
+func (o *Overview) Handlers() map[string]Handler {
+	handlers := map[string]Handler{
+		"run":    func(context.Context, []byte) (any, error) { return o.run(), nil },
+		"schema": func(context.Context, []byte) (any, error) { return o.schema(), nil },
+		"table":  decoding(o.table),
+		"sql":    decoding(o.sql),
+	}
+	for name, handler := range o.sections {
+		handlers[name] = handler
+	}
+	return handlers
+}
+
+// Snapshot has the answers for a page without a server: the sections, and the start of each table of totals as "table/NAME".
+func (o *Overview) Snapshot(ctx context.Context) (map[string]any, error) {
+	answers := map[string]any{}
+	for name, handler := range o.sections {
+		answer, err := handler(ctx, nil)
+		if err != nil {
+			return nil, err
+		}
+		answers[name] = answer
+	}
+	for _, d := range analysis.Definitions {
+		if !isTotals(d) {
+			continue
+		}
+		grid, err := o.table(ctx, TableRequest{Name: d.Name, Limit: snapshotRows})
+		if err != nil {
+			return nil, err
+		}
+		answers["table/"+d.Name] = grid
+	}
+	run := o.run() // last, as the others may find damage
+	run.Tables = slices.DeleteFunc(run.Tables, func(t TableName) bool { return !t.Totals })
+	answers["run"] = run
+	return answers, nil
+}
+
+func decoding[Request, Answer any](answer func(context.Context, Request) (Answer, error)) Handler {
+	return func(ctx context.Context, body []byte) (any, error) {
+		var request Request
+		if err := json.Unmarshal(body, &request); err != nil {
+			return nil, fmt.Errorf("the request is not understood: %w", err)
+		}
+		return answer(ctx, request)
+	}
+}
+
+// A turn is a lock whose wait can be cancelled.
+type turn chan struct{}
+
+func newTurn() turn { return make(turn, 1) }
+
+func (t turn) take(ctx context.Context, do func() error) error {
+	select {
+	case t <- struct{}{}:
+		defer func() { <-t }()
+		return do()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// once keeps the first answer that is whole.
+func once[Answer any](compute func(context.Context) (*Answer, error)) Handler {
+	var kept *Answer
+	computing := newTurn()
+	return func(ctx context.Context, _ []byte) (answer any, err error) {
+		err = computing.take(ctx, func() error {
+			if kept == nil {
+				computed, err := compute(ctx)
+				if err != nil {
+					return err
+				}
+				kept = computed
+			}
+			answer = kept
+			return nil
+		})
+		return answer, err
+	}
+}
+
+func section[Answer any](o *Overview, compute func([]analysis.Input) *Answer) Handler {
+	return once(func(ctx context.Context) (answer *Answer, err error) {
+		err = o.read(ctx, o.sectionTurn, func(inputs []analysis.Input) error {
+			answer = compute(inputs)
+			return nil
+		})
+		return answer, err
+	})
+}
+
+// read lends Readers that stop when the context is done. After an error, what was computed from them is wrong.
+func (o *Overview) read(ctx context.Context, t turn, use func([]analysis.Input) error) error {
+	return t.take(ctx, func() error {
+		inputs := clones(ctx, o.inputs)
+		err := use(inputs)
+		o.noteLosses(inputs)
+		return cmp.Or(context.Cause(ctx), readErrors(inputs), err)
+	})
+}
+
+func clones(ctx context.Context, inputs []analysis.Input) []analysis.Input {
+	inputs = slices.Clone(inputs)
+	for i := range inputs {
+		inputs[i].Reader = inputs[i].Clone().Fork(ctx)
+	}
+	return inputs
+}
+
+func readErrors(inputs []analysis.Input) (err error) {
+	for _, in := range inputs {
+		err = errors.Join(err, in.Err())
+	}
+	return err
+}
+
+// first returns up to so many, and never nil, which the page would get as null.
+func first[T any](list []T, most int) []T {
+	return append([]T{}, list[:min(len(list), most)]...)
+}

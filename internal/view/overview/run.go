@@ -1,0 +1,139 @@
+package overview
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/roclens/roclens/internal/analysis"
+	"github.com/roclens/roclens/internal/report"
+	"github.com/roclens/roclens/internal/units"
+	"github.com/roclens/roclens/trace"
+)
+
+// A Run is what the page's header shows.
+type Run struct {
+	Name     string      `json:"name"`
+	Headline string      `json:"headline"`
+	Failed   bool        `json:"failed"`
+	Notices  []Notice    `json:"notices"`
+	Compared bool        `json:"compared"`
+	Tables   []TableName `json:"tables"`
+}
+
+// A Notice is of the kind simulated, empty, failed, loss or note.
+type Notice struct {
+	Kind string `json:"kind"`
+	Text string `json:"text"`
+}
+
+// A TableName is of a table of totals, or of one with a row for each event.
+type TableName struct {
+	Name   string `json:"name"`
+	Totals bool   `json:"totals"`
+}
+
+// run reads no events, so that the page shows at once.
+func (o *Overview) run() *Run {
+	summary := analysis.Summarize(o.inputs, 0)
+	run := &Run{Name: report.Printable(filepath.Base(nameOf(o.inputs))), Compared: len(o.compared) > 0, Notices: o.notices()}
+	run.Headline = strings.TrimPrefix(report.Headline(summary), report.Printable(o.inputs[0].Path)+": ")
+	var failed int64
+	for _, src := range summary.Sources {
+		if src.EndedBadly() {
+			failed++
+		}
+	}
+	if run.Failed = failed > 0; run.Failed && len(o.inputs) > 1 {
+		run.Notices = append(run.Notices, Notice{"failed", fmt.Sprintf("The program failed in %s of the %s traces.", units.Count(failed), units.Count(int64(len(o.inputs))))})
+	}
+	for _, d := range analysis.Definitions {
+		run.Tables = append(run.Tables, TableName{d.Name, isTotals(d)})
+	}
+	return run
+}
+
+// nameOf is a trace's path, or the folder that has all of several.
+func nameOf(inputs []analysis.Input) string {
+	folder := filepath.Dir(inputs[0].Path)
+	if len(inputs) == 1 || folder == "." || slices.ContainsFunc(inputs, func(in analysis.Input) bool { return filepath.Dir(in.Path) != folder }) {
+		return inputs[0].Path
+	}
+	return folder
+}
+
+func (o *Overview) notices() []Notice {
+	const mostNotes = 50
+	notices := []Notice{}
+	if analysis.Simulated(o.inputs) {
+		notices = append(notices, Notice{"simulated", report.SimulatedNotice})
+	}
+	if whole := analysis.Extent(o.inputs); whole.From > whole.To {
+		notices = append(notices, Notice{"empty", "There are no events: no kernels, copies, calls or ranges were recorded."})
+	}
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	for _, loss := range analysis.LossList(o.losses) {
+		notices = append(notices, Notice{"loss", report.LossLine(loss)})
+	}
+	told := map[string]bool{}
+	for _, in := range o.inputs {
+		for _, note := range in.Notes {
+			if !told[note.Text] && len(told) < mostNotes {
+				notices = append(notices, Notice{"note", report.NoteLine(note)})
+			}
+			told[note.Text] = true
+		}
+	}
+	if more := len(told) - mostNotes; more > 0 {
+		notices = append(notices, Notice{"note", fmt.Sprintf("`roclens report` lists %s.", units.Counted(int64(more), "more note", "more notes"))})
+	}
+	return notices
+}
+
+// noteLosses keeps the largest count of each cause, as a reading finds only the damage in what it reads.
+func (o *Overview) noteLosses(inputs []analysis.Input) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	for _, loss := range analysis.Summarize(inputs, 0).Losses() {
+		o.losses[loss.Cause] = max(o.losses[loss.Cause], loss.Count)
+	}
+}
+
+// A Summary has the sentences of the terminal's.
+type Summary struct {
+	Facts    []string `json:"facts"`
+	Troubles []string `json:"troubles"`
+}
+
+func summaryOf(inputs []analysis.Input) *Summary {
+	const columns, mostLines = 200, 30
+	facts, troubles := report.SummaryLines(analysis.Summarize(inputs, analysis.NeedAllEvents), columns)
+	return &Summary{first(facts, mostLines), first(troubles, mostLines)}
+}
+
+// A Place is a stretch of the timeline, and what is known of the track.
+type Place struct {
+	From int64 `json:"from"`
+	To   int64 `json:"to"`
+	// Input counts the traces from 0. GPU and Thread are IDs in its catalog, or 0.
+	Input  int   `json:"input"`
+	GPU    int64 `json:"gpu"`
+	Thread int64 `json:"thread"`
+}
+
+// ownerOf names one of several traces, and is empty for the only one.
+func ownerOf(inputs []analysis.Input, i int) string {
+	if len(inputs) == 1 {
+		return ""
+	}
+	if rank, single := analysis.RankOf(inputs[i]); single {
+		return fmt.Sprint("rank ", rank, " · ")
+	}
+	return report.Printable(filepath.Base(inputs[i].Path)) + " · "
+}
+
+func (o *Overview) place(input int, gpu trace.GPUID, thread trace.ThreadID, start, end int64) Place {
+	return Place{start - o.origin, end - o.origin, input, int64(gpu), int64(thread)}
+}
