@@ -38,7 +38,7 @@ type TableName struct {
 func (o *Overview) run() *Run {
 	summary := analysis.Summarize(o.inputs, 0)
 	run := &Run{Name: report.Printable(filepath.Base(nameOf(o.inputs))), Compared: len(o.compared) > 0, Notices: o.notices()}
-	run.Headline = strings.TrimPrefix(report.Headline(summary), report.Printable(o.inputs[0].Path)+": ")
+	run.Headline = strings.TrimPrefix(report.Headline(summary), report.Printable(nameOf(o.inputs))+": ")
 	var failed int64
 	for _, src := range summary.Sources {
 		if src.EndedBadly() {
