@@ -10,3 +10,9 @@ func (r *Reader) Beginning() int64 {
 	}
 	return first
 }
+
+// Narrow makes a Reader decode only the times and the named fields of one type of event, and leave the others zero.
+// It must then read no other type.
+func Narrow[T any](r *Reader, fields []string) {
+	r.decoder.skipped = skipped[T](&Selection{Fields: fields})
+}

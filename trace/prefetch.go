@@ -101,6 +101,7 @@ func startPrefetcher[T any](r *Reader, chunks []*chunk) *prefetcher[T] {
 		memory = new(prefetchMemory[T])
 	}
 	own.OnRead, own.payload, own.decoder = nil, memory.payload, memory.decoder
+	own.decoder.skipped = r.decoder.skipped
 	depth := min(2+prefetchRows/largest, 16)
 	memory.rows = append(memory.rows, make([][]T, depth)...)[:depth]
 	p := &prefetcher[T]{make(chan decoded[T], depth), make(chan []T, depth), make(chan struct{})}

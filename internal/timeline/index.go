@@ -1,0 +1,235 @@
+package timeline
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/roclens/roclens/internal/analysis"
+	"github.com/roclens/roclens/internal/names"
+	"github.com/roclens/roclens/trace"
+)
+
+// A section is the tracks of one class in one trace. Nothing in it changes once it is ready.
+type section struct {
+	source *source
+	class  class
+	ready  chan struct{}
+	tracks []*track
+	byKey  map[key]*track
+	names  []name
+	err    error
+}
+
+// A name is what is known of a section's events that have it.
+type name struct {
+	text   string // for a kernel, not demangled
+	count  int64
+	starts interval
+	limit  int64 // longer ones are outliers
+}
+
+type track struct {
+	key
+	id      string
+	section *section
+	rows    []*row
+	gaps    []interval // that are unusually long
+	series  *series
+}
+
+func (s *section) add(k key) *track {
+	t := &track{key: k, id: trackID(s.source.number, k), section: s}
+	s.tracks, s.byKey[k] = append(s.tracks, t), t
+	return t
+}
+
+func (s *section) isOutlier(e *event) bool {
+	return e.end-e.start > s.names[e.name].limit && e.flags&Unfinished == 0
+}
+
+// nameRoom is how many bytes a section's names may take: enough for half a million. Later ones are analysis.OtherNames.
+const nameRoom, nameOverhead = 96 << 20, 160
+
+type indexer struct {
+	*section
+	out       slabWriter
+	builders  map[key]*trackBuilder
+	order     []*trackBuilder
+	numbers   names.Index
+	room      int
+	durations []histogram // by name
+	due       []event
+}
+
+type trackBuilder struct {
+	*track
+	waiting []event // for the certainty that none starts earlier
+	rows    []*rowBuilder
+	freeAt  []int64 // by row
+	reach   int64   // the latest end
+	gaps    gapFinder
+	paused  []interval
+}
+
+// index reads the events of a family into their section.
+func index[T any, P trace.Event[T]](s *section, f family[T]) error {
+	x := indexer{section: s, out: slabWriter{store: s.source.store}, builders: map[key]*trackBuilder{}, room: nameRoom}
+	r := s.source.Clone()
+	trace.Narrow[T](r, f.fields)
+	const batch = 1 << 13
+	var k key
+	var e event
+	var b *trackBuilder
+	untilPlacing := batch
+	for events, horizon := range trace.Prefetched[T, P](r, r.Window) {
+		events = trace.Touching[T, P](events, r.Window)
+		for i := range events {
+			start, end := P(&events[i]).Span()
+			e.name = x.number(f.place(s.source, &events[i], start, end, &k, &e))
+			if b == nil || k != b.key {
+				b = x.builder(k)
+			}
+			b.waiting = append(b.waiting, e)
+		}
+		// Reading as many as still wait keeps the work linear, however the blocks overlap.
+		if untilPlacing -= len(events); untilPlacing < 0 {
+			untilPlacing = batch + len(x.order) + x.placeBefore(min(horizon, never)-s.source.origin)
+		}
+	}
+	x.placeBefore(math.MaxInt64)
+	return cmp.Or(x.finish(), r.Err())
+}
+
+func (x *indexer) number(text string) uint32 {
+	if x.room < 0 && !x.numbers.Has(text) {
+		text = analysis.OtherNames
+	}
+	number := x.numbers.Number(text)
+	if number == len(x.names) {
+		x.names = append(x.names, name{text: text, starts: interval{math.MaxInt64, 0}})
+		x.durations, x.room = append(x.durations, histogram{}), x.room-len(text)-nameOverhead
+	}
+	return uint32(number)
+}
+
+func (x *indexer) builder(k key) *trackBuilder {
+	b := x.builders[k]
+	if b == nil {
+		b = &trackBuilder{track: x.add(k), gaps: gapFinder{floor: classes[k.class].leastGap}}
+		if k.aside {
+			b.gaps.floor = never
+		} else if b.gaps.floor != never {
+			b.paused = x.source.pausesOf(x.source.processOf(k))
+		}
+		x.builders[k], x.order = b, append(x.order, b)
+	}
+	return b
+}
+
+// placeBefore puts the events that start before a time on their rows, and returns how many still wait.
+func (x *indexer) placeBefore(time int64) (waiting int) {
+	for _, b := range x.order {
+		due, later := x.due[:0], b.waiting[:0]
+		for i := range b.waiting {
+			if e := &b.waiting[i]; e.start < time {
+				due = append(due, *e)
+			} else {
+				later = append(later, *e)
+			}
+		}
+		if len(b.waiting) == 0 {
+			later = nil // or each track would keep the room for its largest burst
+		}
+		x.due, b.waiting, waiting = due, later, waiting+len(later)
+		sortEvents(due)
+		for i := range due {
+			x.place(b, &due[i])
+		}
+	}
+	return waiting
+}
+
+func precedes(a, b *event) bool { return a.start < b.start || a.start == b.start && a.end > b.end }
+
+// sortEvents puts events in order of start, the longest first. They mostly come nearly so, which suits insertion.
+func sortEvents(events []event) {
+	moves := 0
+	for i := 1; i < len(events); i++ {
+		if !precedes(&events[i], &events[i-1]) {
+			continue
+		}
+		e, at := events[i], i
+		for ; at > 0 && precedes(&e, &events[at-1]); at-- {
+			events[at] = events[at-1]
+		}
+		if events[at], moves = e, moves+i-at; moves > 16*len(events) {
+			slices.SortFunc(events, func(a, b event) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(b.end, a.end)) })
+			return
+		}
+	}
+}
+
+// place gives an event the first row that is free, which among nested events is its depth.
+func (x *indexer) place(b *trackBuilder, e *event) {
+	if len(b.rows) > 0 && e.start >= b.reach && b.gaps.floor != never {
+		b.gaps.add(interval{b.reach, e.start}, b.paused)
+	}
+	at, last := 0, classes[x.class].maxRows-1
+	for at < len(b.freeAt) && at < last && b.freeAt[at] > e.start {
+		at++
+	}
+	if at == len(b.rows) {
+		b.rows, b.freeAt = append(b.rows, new(rowBuilder)), append(b.freeAt, 0)
+	}
+	// A row and a start name an event, so even an instant keeps its row for a nanosecond.
+	b.freeAt[at], b.reach = max(e.end, e.start+1), max(b.reach, e.end)
+	b.rows[at].add(e, &x.out)
+
+	n := &x.names[e.name]
+	n.count, n.starts = n.count+1, interval{min(n.starts.from, e.start), max(n.starts.to, e.start)}
+	if e.flags&Unfinished == 0 {
+		x.durations[e.name].add(e.end - e.start)
+	}
+}
+
+func (x *indexer) finish() error {
+	for _, b := range x.order {
+		for _, r := range b.rows {
+			b.track.rows = append(b.track.rows, r.finish(&x.out))
+		}
+		b.track.gaps = b.gaps.unusual()
+	}
+	x.out.flush()
+	lowest := int64(math.MaxInt64)
+	for i := range x.names {
+		x.names[i].limit = x.durations[i].limit(classes[x.class].leastOutlier)
+		lowest = min(lowest, x.names[i].limit)
+	}
+	c := cursor{ctx: context.Background()}
+	for _, t := range x.tracks {
+		for _, r := range t.rows {
+			x.flagOutliers(&c, r, lowest)
+			r.raise()
+		}
+	}
+	return c.err
+}
+
+// flagOutliers is a second pass, since what is usual is known only at the end.
+func (x *indexer) flagOutliers(c *cursor, r *row, lowestLimit int64) {
+	for i := range r.levels[0] {
+		leaf := &r.levels[0][i]
+		if leaf.longest <= lowestLimit {
+			continue
+		}
+		events := c.leaf(r, i)
+		for j := range events {
+			if x.isOutlier(&events[j]) {
+				leaf.flags |= Outlier
+				break
+			}
+		}
+	}
+}
