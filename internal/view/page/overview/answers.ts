@@ -22,11 +22,13 @@ export interface Amount {
   text: string;
 }
 
-/** A stretch of time, and what is known of its track. */
+/** A stretch of time, and what is known of its track's headings. */
 export interface Place extends Span {
-  input: number;
-  gpu: number;
-  thread: number;
+  /** How the outer heading begins. */
+  owner: string;
+  /** The inner heading, or the number in that of a thread. */
+  gpu: string;
+  tid: number;
 }
 
 export type Part = "compute" | "communication" | "copies" | "idle" | "paused";
@@ -67,7 +69,7 @@ export interface Kernels {
   more: number;
 }
 
-export interface Finding extends Record<"rule" | "heading" | "subject" | "evidence" | "where" | "try", string> {
+export interface Finding extends Record<"rule" | "heading" | "evidence" | "where" | "try", string> {
   place: Place;
 }
 
