@@ -1,7 +1,6 @@
 package overview
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"github.com/roclens/roclens/internal/analysis"
 	"github.com/roclens/roclens/internal/report"
 	"github.com/roclens/roclens/internal/units"
+	"github.com/roclens/roclens/trace"
 )
 
 // A Run is what the page's header shows.
@@ -52,17 +52,6 @@ func (o *Overview) run() *Run {
 		run.Tables = append(run.Tables, TableName{d.Name, isTotals(d)})
 	}
 	return run
-}
-
-// check is like run, but finds the damage first. It decodes nothing, and so need not wait for a turn.
-func (o *Overview) check(ctx context.Context) (*Run, error) {
-	err := o.read(ctx, newTurn(), func(inputs []analysis.Input) error {
-		for _, in := range inputs {
-			in.Verify()
-		}
-		return nil
-	})
-	return o.run(), err
 }
 
 // nameOf is a trace's path, or the folder that has all of several.
@@ -122,4 +111,29 @@ func summaryOf(inputs []analysis.Input) *Summary {
 	const columns, mostLines = 200, 30
 	facts, troubles := report.SummaryLines(analysis.Summarize(inputs, analysis.NeedAllEvents), columns)
 	return &Summary{first(facts, mostLines), first(troubles, mostLines)}
+}
+
+// A Place is a stretch of the timeline, and what is known of the track.
+type Place struct {
+	From int64 `json:"from"`
+	To   int64 `json:"to"`
+	// Input counts the traces from 0. GPU and Thread are IDs in its catalog, or 0.
+	Input  int   `json:"input"`
+	GPU    int64 `json:"gpu"`
+	Thread int64 `json:"thread"`
+}
+
+// ownerOf names one of several traces, and is empty for the only one.
+func ownerOf(inputs []analysis.Input, i int) string {
+	if len(inputs) == 1 {
+		return ""
+	}
+	if rank, single := analysis.RankOf(inputs[i]); single {
+		return fmt.Sprint("rank ", rank, " · ")
+	}
+	return report.Printable(filepath.Base(inputs[i].Path)) + " · "
+}
+
+func (o *Overview) place(input int, gpu trace.GPUID, thread trace.ThreadID, start, end int64) Place {
+	return Place{start - o.origin, end - o.origin, input, int64(gpu), int64(thread)}
 }

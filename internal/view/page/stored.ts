@@ -1,4 +1,4 @@
-// Answers the timeline's requests from what an exported page stores. The Go side is stored.go.
+// Answers the timeline's requests from what an exported page stores. The Go side is internal/timeline/excerpt.go.
 
 import { count, duration } from "./units";
 import { flags } from "./timelineapi";
@@ -10,8 +10,8 @@ export interface Stored {
   texts: string[];
   /** The short name for a name. */
   labels: Record<number, number>;
-  /** As in the layout. */
-  tracks: { slices?: StoredSlices; counter?: Counter }[];
+  /** As in the layout. A share is averaged over a pixel; other counters show their range in it. */
+  tracks: { slices?: StoredSlices; counter?: Counter; share?: boolean }[];
   details: StoredDetails[];
 }
 
@@ -19,6 +19,9 @@ export interface Stored {
 interface StoredSlices extends Omit<Slices, "start" | "end"> {
   step: number[];
   length: number[];
+  /** For work: its call's track or -1, and its call's entry, counted from the one before. */
+  callTrack: number[];
+  callStep: number[];
 }
 
 interface StoredDetails {
@@ -27,7 +30,6 @@ interface StoredDetails {
   /** Names and values in turn. */
   fields: number[];
   stack: number[];
-  links: Details["links"];
 }
 
 /** One event, or many. */
@@ -37,9 +39,12 @@ interface Entry extends Place {
   density: number;
   flags: number;
   details?: StoredDetails;
+  call?: Entry;
+  work?: Entry[];
 }
 
 const maxArrows = 200;
+const maxLinks = 100;
 const maxStatistics = 200;
 
 const length = (span: Span) => span.to - span.from;
@@ -49,17 +54,27 @@ const placeOf = ({ track, row, from, to }: Place): Place => ({ track, row, from,
 
 export class StoredTimeline {
   readonly layout: Layout;
-  private readonly tracks = new Map<string, { order: number; kind: Track["kind"]; entries: Entry[]; counter?: Counter }>();
+  private readonly tracks = new Map<string, { order: number; kind: Track["kind"]; entries: Entry[]; counter?: Counter; share?: boolean }>();
 
   constructor(private readonly stored: Stored) {
     this.layout = stored.layout;
     const entries = stored.layout.tracks.map(({ id, kind }, order) => {
-      const { slices, counter } = stored.tracks[order];
+      const { slices, counter, share } = stored.tracks[order];
       const entries = slices ? entriesOf(id, slices) : [];
-      this.tracks.set(id, { order, kind, entries, counter });
+      this.tracks.set(id, { order, kind, entries, counter, share });
       return entries;
     });
     for (const details of stored.details) entries[details.track][details.entry].details = details;
+    stored.tracks.forEach(({ slices }, track) => {
+      let entry = 0;
+      slices?.callTrack.forEach((callTrack, i) => {
+        entry += slices.callStep[i];
+        if (callTrack < 0) return;
+        const [call, work] = [entries[callTrack][entry], entries[track][i]];
+        work.call = call;
+        (call.work ??= []).push(work);
+      });
+    });
   }
 
   private within(track: string, span: Span): Entry[] {
@@ -78,9 +93,9 @@ export class StoredTimeline {
       return numbers.get(name)!;
     };
     for (const id of request.tracks) {
-      const counter = this.tracks.get(id)?.counter;
+      const { counter, share } = this.tracks.get(id) ?? {};
       if (counter) {
-        view.tracks.push({ id, counter });
+        view.tracks.push({ id, counter: joinSteps(counter, request, share) });
         continue;
       }
       const shown = joinSmall(this.within(id, request), length(request) / request.width);
@@ -99,28 +114,23 @@ export class StoredTimeline {
     const entry = near.findLast((entry) => entry.from <= time && time <= entry.to) ?? near.sort((a, b) => length(b) - length(a))[0];
     if (!entry) return null;
     const { texts } = this.stored;
-    const { fields = [], stack = [], links = [] } = entry.details ?? {};
+    const { fields = [], stack = [] } = entry.details ?? {};
+    const linked = entry.call ? [entry.call] : (entry.work ?? []).toSorted((a, b) => a.from - b.from).slice(0, maxLinks);
+    const links = linked.map((other) => ({ ...placeOf(other), name: texts[other.name] }));
     const details: Details = { ...placeOf(entry), name: texts[entry.name], fields: [], stack: stack.map((text) => texts[text]), links };
     for (let i = 0; i < fields.length; i += 2) details.fields.push({ name: texts[fields[i]], value: texts[fields[i + 1]] });
     if (!entry.details) {
       const value = entry.count > 1 ? `${count(entry.count)} events are joined here, and named after the longest.` : "This event's details were left out.";
-      details.fields.push({ name: "Start", value: duration(entry.from) }, { name: "Length", value: duration(length(entry)) }, { name: "In this file", value });
+      details.fields.push({ name: "start", value: duration(entry.from) }, { name: "duration", value: duration(length(entry)) }, { name: "in this file", value });
     }
     return details;
   }
 
   arrows(request: ViewRequest): Arrow[] {
-    const arrows: Arrow[] = [];
-    for (const { kind, entries } of this.tracks.values()) {
-      if (kind !== "kernels" && kind !== "copies") continue;
-      for (const work of entries) {
-        const call = work.details?.links[0];
-        if (!call || !(touches(work, request) || touches(call, request))) continue;
-        if (!request.tracks.includes(work.track) && !request.tracks.includes(call.track)) continue;
-        if (arrows.push({ from: placeOf(call), to: placeOf(work) }) > maxArrows) return [];
-      }
-    }
-    return arrows;
+    const isWork = (id: string) => ["kernels", "copies"].includes(this.tracks.get(id)?.kind ?? "");
+    const shown = request.tracks.filter(isWork).flatMap((id) => this.within(id, request).filter((entry) => !isGap(entry)));
+    if (shown.reduce((sum, entry) => sum + entry.count, 0) > maxArrows) return [];
+    return shown.flatMap((work) => (work.call ? [{ from: placeOf(work.call), to: placeOf(work) }] : []));
   }
 
   search({ text, after, backwards }: SearchRequest): SearchResult {
@@ -133,7 +143,7 @@ export class StoredTimeline {
     let first: Entry | undefined, next: Entry | undefined;
     for (const { entries } of this.tracks.values()) {
       for (const entry of entries) {
-        if (!matching[entry.name] || isGap(entry)) continue;
+        if (!matching[entry.name] || entry.count !== 1) continue;
         matches++;
         if (!first || compare(entry, first) < 0) first = entry;
         if (compare(entry, start) > 0 && (!next || compare(entry, next) < 0)) next = entry;
@@ -144,19 +154,21 @@ export class StoredTimeline {
   }
 
   statistics(request: Span & { tracks: string[] }): Statistics {
-    const rows = new Map<string, Statistics["rows"][number]>();
+    const rows = new Map<string, Statistics["rows"][number] & { timed: number }>();
     for (const id of request.tracks) {
       for (const entry of this.within(id, request)) {
-        if (entry.flags & (flags.gap | flags.unfinished) && entry.count <= 1) continue;
+        if (isGap(entry)) continue;
         if (entry.count > 1) throw new Error("This file joins some events of this span, so it cannot count them. Use roclens view, or export less with --from and --to.");
         const track = this.tracks.get(id)!.kind;
         const key = `${track} ${entry.name}`;
-        const row = rows.get(key) ?? { track, name: this.stored.texts[entry.name], count: 0, total: 0, mean: 0, min: Infinity, max: 0 };
-        row.total += length(entry);
-        row.mean = row.total / ++row.count;
-        row.min = Math.min(row.min, length(entry));
-        row.max = Math.max(row.max, length(entry));
+        const row = rows.get(key) ?? { track, name: this.stored.texts[entry.name], count: 0, timed: 0, total: 0, mean: 0, min: 0, max: 0 };
         rows.set(key, row);
+        row.count++;
+        if (entry.flags & flags.unfinished) continue; // as in the tables, it is only counted
+        row.min = row.timed ? Math.min(row.min, length(entry)) : length(entry);
+        row.max = Math.max(row.max, length(entry));
+        row.total += length(entry);
+        row.mean = row.total / ++row.timed;
       }
     }
     const sorted = [...rows.values()].sort((a, b) => b.total - a.total);
@@ -192,6 +204,35 @@ function joinSmall(entries: Entry[], pixel: number): Entry[] {
       open.flags |= entry.flags;
       if (length(entry) > longest) [longest, open.name] = [length(entry), entry.name];
     }
+  }
+  return joined;
+}
+
+/** Leaves one step for those that start in one pixel, and one for the value that follows them. */
+function joinSteps(counter: Counter, request: ViewRequest, share = false): Counter {
+  const { time, low, high } = counter;
+  const joined: Counter = { ...counter, time: [], low: [], high: [] };
+  const step = (at: number, least: number, most: number) => {
+    joined.time.push(at);
+    joined.low.push(least);
+    joined.high.push(most);
+  };
+  const pixel = length(request) / request.width;
+  for (let i = Math.max(0, time.findLastIndex((at) => at <= request.from)); time[i] <= request.to; i++) {
+    const first = i;
+    let [least, most, area] = [low[i], high[i], 0];
+    for (; time[i + 1] < time[first] + pixel; i++) {
+      area += high[i] * (time[i + 1] - time[i]);
+      [least, most] = [Math.min(least, low[i + 1]), Math.max(most, high[i + 1])];
+    }
+    if (i === first) {
+      step(time[i], least, most);
+      continue;
+    }
+    const end = time[first] + pixel;
+    if (share) least = most = Math.round((area + high[i] * (end - time[i])) / pixel);
+    step(time[first], least, most);
+    if (time[i + 1] !== end) step(end, low[i], high[i]);
   }
   return joined;
 }

@@ -22,13 +22,11 @@ export interface Amount {
   text: string;
 }
 
-/** A stretch of time, and what is known of its track's headings. */
+/** A stretch of time, and what is known of its track. */
 export interface Place extends Span {
-  /** How the outer heading begins. */
-  owner: string;
-  /** The inner heading, or the number in that of a thread. */
-  gpu: string;
-  tid: number;
+  input: number;
+  gpu: number;
+  thread: number;
 }
 
 export type Part = "compute" | "communication" | "copies" | "idle" | "paused";
@@ -69,7 +67,7 @@ export interface Kernels {
   more: number;
 }
 
-export interface Finding extends Record<"rule" | "heading" | "evidence" | "where" | "try", string> {
+export interface Finding extends Record<"rule" | "heading" | "subject" | "evidence" | "where" | "try", string> {
   place: Place;
 }
 

@@ -11,7 +11,7 @@ import { Loader, prose, remark } from "./loading";
 export const mountCompare: MountTab = (panel, context) => {
   const loader = new Loader("comparison", { retry: true, onEnd: context.refreshNotices });
   void loader.load("Comparing the runs", async () =>
-    (await context.run).compared ? comparisonOf(await ask<Comparison>("compare"), context) : [remark("There is no second run: `roclens view TRACE --compare EARLIER` gives one.")]);
+    (await context.run).compared ? comparisonOf(await ask<Comparison>("compare"), context) : [remark("There is no second run: `roclens view A --compare B` gives one.")]);
   fill(panel, el("div", { class: "page" }, loader.element));
   return () => {};
 };
@@ -22,7 +22,7 @@ function comparisonOf({ a, b, conclusion: [outcome, ...doubts], changed, grid }:
   return [
     el("section", { class: "card" },
       el("h2", {}, outcome),
-      el("p", { class: "facts" }, el("b", {}, "A, before: "), `${a}\n`, el("b", {}, "B, after: "), b),
+      el("p", { class: "facts" }, el("b", {}, "A: "), `${a}\n`, el("b", {}, "B: "), b),
       ...grid.notes.map((note) => el("p", { class: "warning" }, ...prose(note))),
       changed > 0 && el("div", { id: "changes" }, table(grid.rows.slice(0, changed))),
       ...doubts.map(remark),

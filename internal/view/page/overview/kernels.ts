@@ -7,13 +7,13 @@ import { amountColumn, shareColumn } from "./amounts";
 import type { Kernel, Kernels } from "./answers";
 import type { Context } from "./context";
 import { remark } from "./loading";
-import { kernelLink } from "./places";
+import { eventLink } from "./places";
 import { type Column, sortableTable } from "./table";
 
 export function kernelsSection({ kernels, more }: Kernels, context: Context): Child[] {
   if (kernels.length === 0) return [remark("There are no kernels.")];
   const slowest = (kernel: Kernel) =>
-    kernel.slowest ? kernelLink(context, { "data-go": "kernel", title: "Show its slowest run on the timeline" }, kernel.max.text, kernel.slowest) : kernel.max.text;
+    kernel.slowest ? eventLink(context, { "data-go": "kernel", title: "Show its slowest run on the timeline" }, kernel.max.text, kernel.slowest) : kernel.max.text;
   const columns: Column<Kernel>[] = [
     { title: "kernel", key: (kernel) => kernel.label, cell: (kernel) => el("span", { title: kernel.name, "data-kernel": true }, kernel.label) },
     shareColumn((kernel) => kernel.share, "Of all kernels' time", (kernel) => colourOf(kernel.name)),

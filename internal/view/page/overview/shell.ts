@@ -62,10 +62,6 @@ export function startShell(): void {
     shownNotices = JSON.stringify(run.notices);
   }
 
-  function showFailure(error: unknown): void {
-    notices.append(el("p", { class: "notice", "data-notice": "failed" }, ...prose(messageOf(error))));
-  }
-
   function refreshNotices(): void {
     ask<Run>("run").then(showRun, () => {}); // what called for it has told of the failure
   }
@@ -78,10 +74,8 @@ export function startShell(): void {
       themeSwitch(() => timeline?.redraw())),
     notices,
     el("main", {}, ...parts.map((part) => part.panel)));
-  context.run.then(showRun, showFailure);
+  context.run.then(showRun, (error) => fill(notices, el("p", { class: "notice", "data-notice": "failed" }, ...prose(messageOf(error)))));
   show(navigation.address);
-  // The search for damage reads the whole file, so it lets the first picture go first.
-  if (hasServer()) context.source.layout().then(() => ask<Run>("check")).then(showRun, showFailure);
 }
 
 /** Folds all but the first few, which leaves the screen to the trace. */
