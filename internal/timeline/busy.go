@@ -97,20 +97,26 @@ func unite(rows []*row, out *slabWriter) (_ *row, err error) {
 // busyShare has the percentage of each cell of the screen in which the GPU had work. Any work gives at least 1, and any idleness at most 99.
 func busyShare(c *cursor, t *track, s screen) *Counter {
 	first := s.from - (s.from%s.cell+s.cell)%s.cell
-	covered := make([]float64, (s.to-first)/s.cell+1)
-	s.interval = interval{first, first + int64(len(covered))*s.cell - 1}
-	s.entries(c, t.rows[0], nil, func(r *run) {
-		density := float64(r.covered) / float64(max(r.end-r.start, 1))
-		for at, end := max(r.start, first), min(r.end, s.to+1); at < end; {
-			cell := (at - first) / s.cell
-			next := min(end, first+(cell+1)*s.cell)
-			covered[cell] += density * float64(next-at)
-			at = next
+	covered := make([]int64, (s.to-first)/s.cell+1)
+	cells := interval{first, first + int64(len(covered))*s.cell - 1}
+	c.walk(t.rows[0], func(n *node) bool {
+		if cell := (n.start - first) / s.cell; cells.holds(n.start, n.end) && cell == (n.end-first)/s.cell {
+			covered[cell] += n.covered
+			return false
+		}
+		return cells.touches(n.start, n.end)
+	}, func(events []event) {
+		for i := range events {
+			for at, end := max(events[i].start, first), min(events[i].end, cells.to+1); at < end; {
+				cell := (at - first) / s.cell
+				next := min(end, first+(cell+1)*s.cell)
+				covered[cell], at = covered[cell]+next-at, next
+			}
 		}
 	})
 	counter := newCounter("busy_percent", 100)
 	for cell, time := range covered {
-		share := 100 * time / float64(s.cell)
+		share := 100 * float64(time) / float64(s.cell)
 		percent := int64(math.Round(share))
 		if share > 0 && share < 100 {
 			percent = max(1, min(percent, 99))

@@ -22,10 +22,9 @@ const (
 
 // traits is how the tracks of a class behave.
 type traits struct {
-	kind    string // as the page knows it
-	maxRows int    // the last takes all that would need more
-	// No shorter event or gap is flagged as unusual. A host's scheduler makes short ones all the time.
-	leastOutlier, leastGap int64
+	kind           string // as the page knows it
+	maxRows        int    // the last takes all that would need more
+	outliers, gaps rarity
 }
 
 const (
@@ -34,15 +33,16 @@ const (
 	never       = 1 << 62
 )
 
+// A host's scheduler holds threads up all the time, so less of that is flagged.
 var classes = [...]traits{
-	busyClass:       {"counter", 1, never, never},
-	kernelClass:     {"kernels", 16, 0, 10 * microsecond},
-	copyClass:       {"copies", 16, 0, millisecond},
-	counterClass:    {"counter", 1, never, never},
-	activityClass:   {"other", 16, never, never},
-	rangeClass:      {"ranges", 64, millisecond, never},
-	callClass:       {"calls", 64, millisecond, millisecond},
-	collectiveClass: {"other", 16, millisecond, never},
+	busyClass:       {"counter", 1, rarity{least: never}, rarity{least: never}},
+	kernelClass:     {"kernels", 16, rarity{0, never}, rarity{10 * microsecond, maxGaps}},
+	copyClass:       {"copies", 16, rarity{0, never}, rarity{millisecond, 30}},
+	counterClass:    {"counter", 1, rarity{least: never}, rarity{least: never}},
+	activityClass:   {"other", 16, rarity{least: never}, rarity{least: never}},
+	rangeClass:      {"ranges", 64, rarity{millisecond, 30}, rarity{least: never}},
+	callClass:       {"calls", 64, rarity{millisecond, 30}, rarity{millisecond, 30}},
+	collectiveClass: {"other", 16, rarity{millisecond, 30}, rarity{least: never}},
 }
 
 func (c class) isWork() bool { return c == kernelClass || c == copyClass }

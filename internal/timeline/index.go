@@ -60,17 +60,17 @@ type indexer struct {
 	numbers   names.Index
 	room      int
 	durations []histogram // by name
-	due       []event
+	sorter    sorter
 }
 
 type trackBuilder struct {
 	*track
 	waiting []event // for the certainty that none starts earlier
+	ordered int     // of those
 	rows    []*rowBuilder
 	freeAt  []int64 // by row
 	reach   int64   // the latest end
 	gaps    gapFinder
-	paused  []interval
 }
 
 // index reads the events of a family into their section.
@@ -117,11 +117,11 @@ func (x *indexer) number(text string) uint32 {
 func (x *indexer) builder(k key) *trackBuilder {
 	b := x.builders[k]
 	if b == nil {
-		b = &trackBuilder{track: x.add(k), gaps: gapFinder{floor: classes[k.class].leastGap}}
+		b = &trackBuilder{track: x.add(k), gaps: gapFinder{floor: classes[k.class].gaps.least}}
 		if k.aside {
 			b.gaps.floor = never
 		} else if b.gaps.floor != never {
-			b.paused = x.source.pausesOf(x.source.processOf(k))
+			b.gaps.paused = x.source.pausesOf(x.source.processOf(k))
 		}
 		x.builders[k], x.order = b, append(x.order, b)
 	}
@@ -131,50 +131,25 @@ func (x *indexer) builder(k key) *trackBuilder {
 // placeBefore puts the events that start before a time on their rows, and returns how many still wait.
 func (x *indexer) placeBefore(time int64) (waiting int) {
 	for _, b := range x.order {
-		due, later := x.due[:0], b.waiting[:0]
-		for i := range b.waiting {
-			if e := &b.waiting[i]; e.start < time {
-				due = append(due, *e)
-			} else {
-				later = append(later, *e)
-			}
-		}
 		if len(b.waiting) == 0 {
-			later = nil // or each track would keep the room for its largest burst
-		}
-		x.due, b.waiting, waiting = due, later, waiting+len(later)
-		sortEvents(due)
-		for i := range due {
-			x.place(b, &due[i])
-		}
-	}
-	return waiting
-}
-
-func precedes(a, b *event) bool { return a.start < b.start || a.start == b.start && a.end > b.end }
-
-// sortEvents puts events in order of start, the longest first. They mostly come nearly so, which suits insertion.
-func sortEvents(events []event) {
-	moves := 0
-	for i := 1; i < len(events); i++ {
-		if !precedes(&events[i], &events[i-1]) {
+			b.waiting = nil // or each track would keep the room for its largest burst
 			continue
 		}
-		e, at := events[i], i
-		for ; at > 0 && precedes(&e, &events[at-1]); at-- {
-			events[at] = events[at-1]
+		x.sorter.sort(b.waiting, b.ordered)
+		due := 0
+		for ; due < len(b.waiting) && b.waiting[due].start < time; due++ {
+			x.place(b, &b.waiting[due])
 		}
-		if events[at], moves = e, moves+i-at; moves > 16*len(events) {
-			slices.SortFunc(events, func(a, b event) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(b.end, a.end)) })
-			return
-		}
+		b.waiting = slices.Delete(b.waiting, 0, due)
+		b.ordered, waiting = len(b.waiting), waiting+len(b.waiting)
 	}
+	return waiting
 }
 
 // place gives an event the first row that is free, which among nested events is its depth.
 func (x *indexer) place(b *trackBuilder, e *event) {
 	if len(b.rows) > 0 && e.start >= b.reach && b.gaps.floor != never {
-		b.gaps.add(interval{b.reach, e.start}, b.paused)
+		b.gaps.add(interval{b.reach, e.start})
 	}
 	at, last := 0, classes[x.class].maxRows-1
 	for at < len(b.freeAt) && at < last && b.freeAt[at] > e.start {
@@ -199,12 +174,12 @@ func (x *indexer) finish() error {
 		for _, r := range b.rows {
 			b.track.rows = append(b.track.rows, r.finish(&x.out))
 		}
-		b.track.gaps = b.gaps.unusual()
+		b.track.gaps = b.gaps.unusual(classes[x.class].gaps)
 	}
 	x.out.flush()
 	lowest := int64(math.MaxInt64)
 	for i := range x.names {
-		x.names[i].limit = x.durations[i].limit(classes[x.class].leastOutlier)
+		x.names[i].limit = x.durations[i].limit(classes[x.class].outliers)
 		lowest = min(lowest, x.names[i].limit)
 	}
 	c := cursor{ctx: context.Background()}

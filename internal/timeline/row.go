@@ -91,16 +91,16 @@ type rowBuilder struct {
 }
 
 func (b *rowBuilder) add(e *event, out *slabWriter) {
-	if leaf, single := &b.leaf, e.run(); leaf.count == 0 {
-		*leaf = node{single, 0, e.correlation, e.correlation, nameBit(e.name)}
+	leaf := &b.leaf
+	if leaf.count == 0 {
+		*leaf = node{run: run{start: e.start, end: e.start, longest: -1}, lowCorrelation: e.correlation, highCorrelation: e.correlation}
 		b.open.offsets[len(b.leaves)%fanOut] = uint16(len(b.packed))
 		b.last, b.stride = event{start: e.start}, 0
-	} else { // as node.extend, which takes a third longer
-		leaf.widestGap = max(leaf.widestGap, e.start-leaf.end)
-		leaf.lowCorrelation, leaf.highCorrelation = min(leaf.lowCorrelation, e.correlation), max(leaf.highCorrelation, e.correlation)
-		leaf.names |= nameBit(e.name)
-		leaf.run.extend(&single)
 	}
+	leaf.widestGap = max(leaf.widestGap, e.start-leaf.end)
+	leaf.lowCorrelation, leaf.highCorrelation = min(leaf.lowCorrelation, e.correlation), max(leaf.highCorrelation, e.correlation)
+	leaf.names |= nameBit(e.name)
+	leaf.run.extend(&run{e.start, e.end, e.end - e.start, e.end - e.start, 1, e.name, e.flags})
 	b.pack(e)
 	if b.leaf.count == leafEvents {
 		if b.closeLeaf(); len(b.leaves)%fanOut == 0 {

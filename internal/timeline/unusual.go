@@ -46,9 +46,12 @@ func (h *histogram) nthLongest(n int64) float64 {
 	return topOf(h.lowest + i)
 }
 
+// A rarity narrows what counts as unusual: only what is longer than least, and at most so many.
+type rarity struct{ least, most int64 }
+
 // limit is the longest duration that is not unusual: four times the median, and twice all but the longest
 // hundredth, or the longest three. Nothing is unusual among fewer than ten.
-func (h *histogram) limit(atLeast int64) int64 {
+func (h *histogram) limit(r rarity) int64 {
 	var total int64
 	for _, count := range h.counts {
 		total += count
@@ -56,10 +59,10 @@ func (h *histogram) limit(atLeast int64) int64 {
 	if total < 10 {
 		return math.MaxInt64
 	}
-	return max(atLeast, nanoseconds(max(4*h.nthLongest(total/2), 2*h.nthLongest(max(total/100, 3)))))
+	return max(r.least, nanoseconds(max(4*h.nthLongest(total/2), 2*h.nthLongest(min(max(total/100, 3), r.most)))))
 }
 
-// maxGaps is how many of a track's gaps can be flagged: the longest.
+// maxGaps is the most of a track's gaps that can be flagged.
 const maxGaps = 1000
 
 // A gapFinder keeps the longest times in which a track has nothing.
@@ -67,34 +70,29 @@ type gapFinder struct {
 	lengths histogram
 	floor   int64 // shorter ones are not kept
 	kept    []interval
+	paused  []interval // that are still to come
 }
 
-func (g *gapFinder) add(gap interval, paused []interval) {
-	g.lengths.add(gap.length())
-	if gap.length() <= g.floor {
+func (g *gapFinder) add(gap interval) {
+	// Paused time is not idle time.
+	for len(g.paused) > 0 && g.paused[0].to <= gap.from {
+		g.paused = g.paused[1:]
+	}
+	if len(g.paused) > 0 && g.paused[0].from < gap.to {
 		return
 	}
-	// Paused time is not idle time.
-	next, _ := slices.BinarySearchFunc(paused, gap.from+1, func(p interval, time int64) int { return cmp.Compare(p.to, time) })
-	if next < len(paused) && paused[next].from < gap.to {
+	if g.lengths.add(gap.length()); gap.length() <= g.floor {
 		return
 	}
 	if g.kept = append(g.kept, gap); len(g.kept) == 2*maxGaps {
-		g.trim()
-	}
-}
-
-func (g *gapFinder) trim() {
-	if len(g.kept) > maxGaps {
 		slices.SortFunc(g.kept, func(a, b interval) int { return cmp.Compare(b.length(), a.length()) })
 		g.floor, g.kept = g.kept[maxGaps].length(), g.kept[:maxGaps]
 	}
 }
 
 // unusual returns the gaps to flag, in order.
-func (g *gapFinder) unusual() []interval {
-	g.trim()
-	limit := g.lengths.limit(0)
+func (g *gapFinder) unusual(r rarity) []interval {
+	limit := g.lengths.limit(r)
 	gaps := slices.DeleteFunc(g.kept, func(gap interval) bool { return gap.length() <= limit })
 	return slices.SortedFunc(slices.Values(gaps), func(a, b interval) int { return cmp.Compare(a.from, b.from) })
 }

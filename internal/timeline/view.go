@@ -27,7 +27,7 @@ func (r ViewRequest) screen() (screen, error) {
 
 // entries yields what to draw of a row. An event of a pixel or more is itself, and no entry has a gap of a pixel or more in it.
 // Only in a last row that overflows do events overlap, and those are joined.
-func (s screen) entries(c *cursor, r *row, outliers *section, yield func(*run)) {
+func (s screen) entries(c *cursor, r *row, of *section, yield func(*run)) {
 	var open run
 	var cellEnd int64
 	add := func(next *run) {
@@ -55,7 +55,7 @@ func (s screen) entries(c *cursor, r *row, outliers *section, yield func(*run)) 
 		for i := range events {
 			if e := &events[i]; s.touches(e.start, e.end) {
 				single := e.run()
-				if outliers != nil && outliers.isOutlier(e) {
+				if of.isOutlier(e) {
 					single.flags |= Outlier
 				}
 				add(&single)
