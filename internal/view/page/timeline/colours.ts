@@ -9,8 +9,7 @@ export function colourOf(name: string): string {
   hash = Math.imul(hash ^ (hash >>> 15), 0x85ebca6b);
   hash = (hash ^ (hash >>> 13)) >>> 0;
   // Reds are left to what failed.
-  const hue = 24 + (hash % 300);
-  const needsDarkening = hue > 45 && hue < 195;
-  const lightness = (needsDarkening ? 52 : 68) + ((hash >>> 16) % 3) * 4;
-  return `hsl(${hue} ${needsDarkening ? 50 : 72}% ${lightness}%)`;
+  const hue = 45 + (hash % 310);
+  const shade = (hash >>> 16) % 3;
+  return `oklch(${0.7 + shade * 0.055} ${0.135 - shade * 0.015} ${hue})`;
 }

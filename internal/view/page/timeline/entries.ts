@@ -30,8 +30,8 @@ export function entriesOf(slices: Slices | undefined): Entry[] {
 export const isGap = (entry: Entry): boolean => (entry.flags & flags.gap) !== 0;
 export const distance = (span: Span, time: number): number => Math.max(span.from - time, time - span.to, 0);
 
-export function nearest(entries: Entry[], time: number): Entry | undefined {
-  let best: Entry | undefined;
+export function nearest<E extends Entry>(entries: E[], time: number): E | undefined {
+  let best: E | undefined;
   for (const entry of entries) if (!best || distance(entry, time) < distance(best, time)) best = entry;
   return best;
 }

@@ -78,8 +78,8 @@ export class Feed {
   refresh(): void {
     for (const latest of [this.pictures, this.arrows, this.strip]) latest.forget();
     const events = this.scene.lines.tracks.filter((track) => track.kind !== "counter");
-    const kernels = events.filter((track) => track.kind === "kernels");
-    const tracks = (kernels.length > 0 ? kernels : events).slice(0, stripTracks).map((track) => track.id);
+    const work = events.filter((track) => track.kind === "kernels" || track.kind === "copies");
+    const tracks = (work.length > 0 ? work : events).slice(0, stripTracks).map((track) => track.id);
     if (tracks.length > 0) this.strip.want({ from: 0, to: this.scene.view.duration, width: stripBins, tracks });
   }
 }

@@ -205,8 +205,8 @@ class Controller implements Timeline {
   private click(point: Point): void {
     const hit = entryAt(this.scene, point);
     if (!hit) this.clear();
-    else if (isGap(hit.entry)) this.selectSpan({ from: hit.entry.from, to: hit.entry.to });
-    else this.go(pick(this.source, hit.track, hit.entry));
+    else if (isGap(hit)) this.selectSpan({ from: hit.from, to: hit.to });
+    else this.go(pick(this.source, hit.track, hit));
   }
 
   private clear(): void {

@@ -2,17 +2,24 @@ import type { Track } from "../timelineapi";
 
 export const rowHeight = 20;
 export const trackPadding = 3;
-const headingHeight = 24;
-const counterHeight = 40;
+const headingHeight = rowHeight + 2 * trackPadding;
+const counterHeight = 34;
+/** A collapsed group with more streams shows no work, as it could show only a part. */
+const mostOverlaid = 32;
+/** Of more processes with kernels, all but the first start collapsed, so that they can be compared. */
+const mostOpen = 3;
 
 /** A group's heading, or a track. */
 export interface Line {
   key: string;
   name: string;
-  depth: number;
+  /** The headings that it is under. */
+  within: string[];
   top: number;
   height: number;
   track?: Track;
+  /** The tracks that are drawn on it. A collapsed heading has its group's kernels, laid over each other in one row. */
+  shows: string[];
 }
 
 const groupKey = (track: Track, depth: number): string => JSON.stringify(track.group.slice(0, depth + 1));
@@ -24,8 +31,10 @@ export class Lines {
   private lines: Line[] = [];
   private byTrack = new Map<string, Line>();
   private readonly collapsed = new Set<string>();
+  private readonly processes = new Set<string>();
 
   arrange(tracks = this.tracks): void {
+    this.collapseNewProcesses(tracks);
     this.tracks = tracks;
     this.lines = [];
     this.byTrack = new Map();
@@ -34,22 +43,29 @@ export class Lines {
     for (const track of tracks) {
       const keys = track.group.map((_, depth) => groupKey(track, depth));
       const open = keys.every((key, depth) => {
-        if (key !== previous[depth]) this.add(key, track.group[depth]!, depth, headingHeight);
+        if (key !== previous[depth]) this.add(key, track.group[depth]!, track.group.slice(0, depth), headingHeight);
         return !this.collapsed.has(key);
       });
       previous = keys;
-      if (!open) continue;
+      if (!open) {
+        if (track.kind === "kernels") this.lines.at(-1)!.shows.push(track.id);
+        continue;
+      }
       const height = track.kind === "counter" ? counterHeight : Math.max(track.rows, 1) * rowHeight + 2 * trackPadding;
-      this.byTrack.set(track.id, this.add(track.id, track.name, keys.length, height, track));
+      this.add(track.id, track.name, track.group, height, track);
+    }
+    for (const line of this.lines) {
+      if (line.shows.length > mostOverlaid) line.shows = [];
+      for (const id of line.shows) this.byTrack.set(id, line);
     }
   }
 
-  /** Nothing for a track in a collapsed group. */
+  /** Nothing for a track that is hidden. */
   of(track: string): Line | undefined {
     return this.byTrack.get(track);
   }
 
-  /** The tracks of events that are in no collapsed group. */
+  /** The tracks of events that are not hidden. */
   open(): Track[] {
     return this.tracks.filter((track) => track.kind !== "counter" && this.byTrack.has(track.id));
   }
@@ -62,6 +78,10 @@ export class Lines {
     return this.lines[this.indexAt(y)];
   }
 
+  get allCollapsed(): boolean {
+    return this.lines.every((line) => line.within.length === 0 && (line.track || this.collapsed.has(line.key)));
+  }
+
   isCollapsed(key: string): boolean {
     return this.collapsed.has(key);
   }
@@ -72,12 +92,12 @@ export class Lines {
   }
 
   toggleAll(): void {
-    if (this.collapsed.size > 0) this.collapsed.clear();
+    if (this.allCollapsed) this.collapsed.clear();
     else for (const track of this.tracks) this.collapsed.add(groupKey(track, 0));
     this.arrange();
   }
 
-  /** Opens the groups around a track. */
+  /** Opens the groups around a hidden track. */
   uncover(id: string): Line | undefined {
     const track = this.byTrack.has(id) ? undefined : this.tracks.find((t) => t.id === id);
     if (track) {
@@ -87,11 +107,18 @@ export class Lines {
     return this.of(id);
   }
 
-  private add(key: string, name: string, depth: number, height: number, track?: Track): Line {
-    const line: Line = { key, name, depth, top: this.height, height, ...(track && { track }) };
-    this.lines.push(line);
+  private collapseNewProcesses(tracks: Track[]): void {
+    const keys = [...new Set(tracks.filter((track) => track.kind === "kernels").map((track) => groupKey(track, 0)))];
+    if (keys.length <= mostOpen) return;
+    for (const key of keys.slice(1)) {
+      if (!this.processes.has(key)) this.collapsed.add(key);
+      this.processes.add(key);
+    }
+  }
+
+  private add(key: string, name: string, within: string[], height: number, track?: Track): void {
+    this.lines.push({ key, name, within, top: this.height, height, track, shows: track ? [track.id] : [] });
     this.height += height;
-    return line;
   }
 
   private indexAt(y: number): number {
@@ -99,7 +126,7 @@ export class Lines {
   }
 }
 
-export const rowTop = (line: Line, row: number): number => line.top + trackPadding + row * rowHeight;
+export const rowTop = (line: Line, row: number): number => line.top + trackPadding + (line.track ? row * rowHeight : 0);
 
 /** The first index from which on the test holds, or the length. */
 export function firstWhere(length: number, test: (index: number) => boolean): number {

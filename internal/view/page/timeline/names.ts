@@ -21,8 +21,8 @@ export class Names {
       if (this.element.children[i] !== element) this.element.insertBefore(element, this.element.children[i] ?? null);
       element.style.top = `${line.top}px`;
       element.style.height = `${line.height}px`;
-      if (line.track) element.classList.toggle("selected", line.key === selectedTrack);
-      else element.setAttribute("aria-expanded", String(!this.lines.isCollapsed(line.key)));
+      element.classList.toggle("selected", line.shows.some((id) => id === selectedTrack));
+      if (!line.track) element.setAttribute("aria-expanded", String(!this.lines.isCollapsed(line.key)));
     });
   }
 
@@ -30,8 +30,8 @@ export class Names {
     const name = el("span", {}, line.name);
     const element = line.track
       ? el("div", { class: "tl-track", title: line.name, "data-track": line.key, "data-kind": line.track.kind }, name)
-      : button({ class: "tl-group", title: line.name, "data-depth": line.depth }, () => this.toggle(line.key), name);
-    element.style.paddingLeft = `${8 + line.depth * 12}px`;
+      : button({ class: "tl-group", title: line.name, "data-depth": line.within.length }, () => this.toggle(line.key), name);
+    element.style.paddingLeft = `${8 + line.within.length * 12}px`;
     return element;
   }
 }

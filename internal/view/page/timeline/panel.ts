@@ -45,7 +45,7 @@ export class Panel {
     delete this.element.dataset["shows"];
   }
 
-  showDetails({ name, fields, stack, links }: Details, isCall: boolean): void {
+  showDetails({ name, from, to, fields, stack, links }: Details, isCall: boolean): void {
     const items = links.slice(0, mostLinks).map((link) =>
       el("li", {}, this.nameButton(link.name, () => this.actions.go(link)), el("span", { class: "muted" }, duration(link.to - link.from))));
     const sections = [
@@ -54,16 +54,16 @@ export class Panel {
       name.length > longName && section("Full name", el("code", {}, name)),
       stack.length > 0 && section("Call stack", el("ol", { class: "tl-stack" }, ...stack.map((frame) => el("li", {}, el("code", {}, frame))))),
     ];
-    this.show("event", [swatch(name), name], el("div", { class: "tl-details" },
+    this.show("event", [el("span", { class: "tl-title" }, swatch(name), name), el("span", { class: "muted" }, duration(to - from))], el("div", { class: "tl-details" },
       el("dl", {}, ...fields.map((field) => el("div", {}, el("dt", {}, field.name), el("dd", {}, field.value)))),
       sections.some(Boolean) && el("div", {}, ...sections)));
   }
 
   /** Without statistics, it says that they are to come. */
-  showSpan(span: Span, tracks: number, statistics?: Statistics): void {
+  showSpan(span: Span, statistics?: Statistics): void {
     const length = span.to - span.from;
-    const heading = [duration(length), el("span", { class: "muted" },
-      ` from ${moment(span.from, length / 100)} to ${moment(span.to, length / 100)}, in ${counted(tracks, "open track", "open tracks")}. Events that touch it count whole.`)];
+    const heading = [el("span", {}, duration(length)), el("span", { class: "muted" },
+      `from ${moment(span.from, length / 100)} to ${moment(span.to, length / 100)}, in all tracks. Events that touch it count whole.`)];
     const note = (text: string) => el("p", { class: "muted" }, text);
     if (!statistics) this.show("waiting", heading, note("Adding up…"));
     else if (statistics.rows.length === 0) this.show("span", heading, note("No event touches this span."));

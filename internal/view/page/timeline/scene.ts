@@ -31,6 +31,6 @@ export class Scene {
   }
 
   visibleTracks(margin = 0): string[] {
-    return this.visible(margin).flatMap((line) => line.track?.id ?? []);
+    return this.visible(margin).flatMap((line) => line.shows);
   }
 }

@@ -40,13 +40,13 @@ export class Selection {
 
   async span(span: Span): Promise<void> {
     const signal = this.choose();
-    const tracks = this.scene.lines.open().map((track) => track.id);
+    const tracks = this.scene.lines.tracks.filter((track) => track.kind !== "counter").map((track) => track.id);
     this.ref = this.scene.selected = undefined;
     this.scene.span = span;
-    this.panel.showSpan(span, tracks.length);
+    this.panel.showSpan(span);
     try {
       const statistics = tracks.length > 0 ? await this.source.statistics({ ...span, tracks }, signal) : { rows: [], more: 0 };
-      if (!signal.aborted) this.panel.showSpan(span, tracks.length, statistics);
+      if (!signal.aborted) this.panel.showSpan(span, statistics);
     } catch (error) {
       if (signal.aborted) return;
       this.panel.hide();

@@ -45,10 +45,10 @@ function drawMarks(surface: Surface, entry: Entry, left: number, right: number, 
     surface.polygon([[edge, top + 3], [edge + 7, top + sliceHeight / 2], [edge, bottom - 3]], theme.text, theme.bg);
   }
   if (entry.flags & (flags.failed | flags.outlier)) {
-    const colour = entry.flags & flags.failed ? theme.danger : theme.warn;
+    const colour = entry.flags & flags.failed ? theme.danger : theme.outlier;
     const x = right - left < 10 ? (left + right) / 2 : left + 4;
     surface.box(left, right, top, 2, colour);
-    surface.polygon([[x - 4, top - 2], [x + 4, top - 2], [x, top + 5]], colour, theme.bg);
+    surface.polygon([[x - 3.5, top - 2], [x + 3.5, top - 2], [x, top + 4]], colour, ink);
   }
 }
 
@@ -62,7 +62,7 @@ export function drawSlices(surface: Surface, scene: Scene, line: Line, picture: 
     if (entry.to < view.from || entry.from > view.to || top < -rowHeight || top > surface.height) continue;
     const [left, right] = [Math.max(view.x(entry.from), 0), Math.min(view.x(entry.to), surface.width)];
     if (isGap(entry)) {
-      drawGap(surface, entry, left, right, top);
+      if (line.track) drawGap(surface, entry, left, right, top);
       continue;
     }
     const { colour, dimmed } = byName[entry.name]!;
@@ -70,7 +70,7 @@ export function drawSlices(surface: Surface, scene: Scene, line: Line, picture: 
     if (entry.count > 1) {
       // The solid part is as high as the events are dense.
       const solid = Math.max(Math.round(entry.density * sliceHeight), 2);
-      surface.box(left, right, top, sliceHeight - solid, fill, opacity * 0.4);
+      surface.box(left, right, top, sliceHeight - solid, fill, opacity * 0.5);
       surface.box(left, right, top + sliceHeight - solid, solid, fill, opacity);
     } else {
       // A seam tells an event from the next of the same name.

@@ -14,6 +14,7 @@ export class Stage {
   readonly scroller: HTMLElement;
   readonly element: HTMLElement;
   private readonly names: Names;
+  private readonly foldAll: HTMLElement;
   private readonly content: HTMLElement;
   /** The headings that have scrolled off the screen. */
   private readonly trail = el("span", { class: "tl-trail" });
@@ -24,13 +25,13 @@ export class Stage {
       lines.toggle(key);
       changed();
     });
-    const foldAll = button({ id: "timeline-fold", class: "tl-link" }, () => {
+    this.foldAll = button({ id: "timeline-fold", class: "tl-link" }, () => {
       lines.toggleAll();
       changed();
-    }, "Collapse or expand all");
+    });
     this.content = el("div", { class: "tl-content" }, this.names.element, this.canvas);
     this.scroller = el("div", { id: "timeline-tracks", class: "tl-scroller", tabindex: 0, role: "application", "aria-label": "Tracks. Press ? for the keys." }, this.content);
-    this.element = el("div", { class: "tl-stage" }, el("div", { class: "tl-head" }, el("div", { class: "tl-corner" }, foldAll, this.trail), this.head), this.scroller);
+    this.element = el("div", { class: "tl-stage" }, el("div", { class: "tl-head" }, el("div", { class: "tl-corner" }, this.foldAll, this.trail), this.head), this.scroller);
     this.scroller.addEventListener("scroll", changed);
   }
 
@@ -62,7 +63,9 @@ export class Stage {
     const theme = themeOf(this.element);
     const visible = scene.visible();
     this.names.show(visible, scene.selected?.track);
-    this.trail.textContent = this.trail.title = visible.find((line) => line.track)?.track?.group.slice(0, visible[0]!.depth).join(" › ") ?? "";
+    this.foldAll.textContent = scene.lines.allCollapsed ? "Expand all" : "Collapse all";
+    this.foldAll.hidden = visible.length === 0;
+    this.trail.textContent = this.trail.title = visible[0]?.within.join(" › ") ?? "";
     drawHead(new Surface(this.head, scene.view.width, headHeight, theme), scene);
     drawTracks(new Surface(this.canvas, scene.view.width, scene.height, theme), scene);
   }

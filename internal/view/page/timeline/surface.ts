@@ -1,4 +1,4 @@
-const variables = ["bg", "panel", "text", "muted", "border", "accent", "warn", "danger", "font"] as const;
+const variables = ["bg", "panel", "text", "muted", "border", "accent", "warn", "danger", "outlier", "font"] as const;
 export type Theme = Record<(typeof variables)[number], string>;
 
 export function themeOf(element: Element): Theme {

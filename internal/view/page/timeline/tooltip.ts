@@ -22,16 +22,16 @@ export const marks = [
 ];
 
 /** A marked entry is often a pixel wide, so it wins over small neighbours. */
-export function entryAt(scene: Scene, { x, y }: Point): { track: string; entry: Entry } | undefined {
+export function entryAt(scene: Scene, { x, y }: Point): (Entry & { track: string }) | undefined {
   const line = scene.lines.at(y + scene.scrollTop);
   if (!line) return undefined;
-  const row = Math.floor((y + scene.scrollTop - rowTop(line, 0)) / rowHeight);
+  const isAtHeight = (e: Entry) => Math.floor((y + scene.scrollTop - rowTop(line, e.row)) / rowHeight) === 0;
   const time = scene.view.time(x);
   const reach = reachPixels * scene.view.perPixel;
-  const near = entriesOf(scene.pictures.get(line.key)?.slices).filter((e) => e.row === row && distance(e, time) <= reach);
+  const near = line.shows.toReversed().flatMap((track) =>
+    entriesOf(scene.pictures.get(track)?.slices).filter((e) => isAtHeight(e) && distance(e, time) <= reach).map((e) => ({ ...e, track })));
   const events = near.filter((e) => !isGap(e));
-  const entry = nearest(events.filter((e) => e.flags && e.to - e.from < reach), time) ?? nearest(events, time) ?? near[0];
-  return entry && { track: line.key, entry };
+  return nearest(events.filter((e) => e.flags && e.to - e.from < reach), time) ?? nearest(events, time) ?? (line.track && near[0]);
 }
 
 function valueAt(counter: Counter, time: number): string | undefined {
@@ -45,18 +45,17 @@ function valueAt(counter: Counter, time: number): string | undefined {
 function describe(scene: Scene, point: Point): string[] {
   const { view } = scene;
   const line = scene.lines.at(point.y + scene.scrollTop);
-  const picture = line && scene.pictures.get(line.key);
-  if (!picture) return [];
-  if (picture.counter) {
-    const value = valueAt(picture.counter, view.time(point.x));
+  const counter = line && scene.pictures.get(line.key)?.counter;
+  if (counter) {
+    const value = valueAt(counter, view.time(point.x));
     return value ? [value, `${line.name} at ${moment(view.time(point.x), view.perPixel)}`] : [];
   }
-  const entry = entryAt(scene, point)?.entry;
+  const entry = entryAt(scene, point);
   if (!entry) return [];
   const length = duration(entry.to - entry.from);
   const start = moment(entry.from, view.perPixel);
   if (isGap(entry)) return [`A gap of ${length}`, `From ${start}, and unusually long for this track`];
-  const label = picture.labels[entry.name]!;
+  const label = scene.pictures.get(entry.track)!.labels[entry.name]!;
   const notes = marks.filter((mark) => entry.flags & mark.flag).map((mark) => mark.text);
   if (entry.count === 1) return [label, `${length}, from ${start}`, ...notes];
   return [`${count(entry.count)} events in ${length}`, `They cover ${percent(entry.density * 100)} of it`, `Longest: ${label}`,

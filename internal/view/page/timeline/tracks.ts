@@ -11,11 +11,12 @@ import { clamp } from "./viewport";
 function drawLine(surface: Surface, scene: Scene, line: Line): void {
   const { theme, width } = surface;
   const top = line.top - scene.scrollTop;
-  const picture = scene.pictures.get(line.key);
-  if (!line.track) surface.box(0, width, top, line.height, theme.panel);
-  else if (picture?.pending) surface.text("Indexing…", 8, top + 13, theme.muted);
-  else if (picture?.counter) drawCounter(surface, scene, line, picture.counter);
-  else if (picture) drawSlices(surface, scene, line, picture);
+  const pictures = line.shows.flatMap((id) => scene.pictures.get(id) ?? []);
+  for (const picture of pictures) {
+    if (picture.counter) drawCounter(surface, scene, line, picture.counter);
+    else drawSlices(surface, scene, line, picture);
+  }
+  if (pictures.some((picture) => picture.pending)) surface.tag("Indexing…", 4, top + 13, theme.muted);
   surface.box(0, width, top + line.height - 1, 1, theme.border, 0.6);
 }
 
@@ -58,12 +59,15 @@ function drawSelected(surface: Surface, scene: Scene, selected: Details): void {
 export function drawTracks(surface: Surface, scene: Scene): void {
   const { theme, height } = surface;
   const { view, span, selected } = scene;
+  const lines = scene.visible();
   const bottom = Math.min(height, scene.lines.height - scene.scrollTop);
   for (const time of ticks(view).times) surface.box(view.x(time), view.x(time), 0, bottom, theme.border, 0.45);
-  for (const line of scene.visible()) drawLine(surface, scene, line);
-  surface.pen.globalAlpha = selected ? 0.3 : 0.6;
+  for (const line of lines) if (!line.track) surface.box(0, surface.width, line.top - scene.scrollTop, line.height, theme.panel);
+  // Under the events, and fainter the more they are, so that they hide nothing.
+  surface.pen.globalAlpha = clamp(12 / scene.arrows.length, 0.3, selected ? 0.4 : 0.7);
   for (const arrow of scene.arrows) drawArrow(surface, scene, arrow, theme.muted, 1);
   surface.pen.globalAlpha = 1;
+  for (const line of lines) drawLine(surface, scene, line);
   if (selected) drawSelected(surface, scene, selected);
   if (span) {
     surface.box(view.x(span.from), view.x(span.to), 0, height, theme.accent, 0.13);
