@@ -8,24 +8,42 @@ import (
 	"slices"
 )
 
+// busyWork returns the rows of finished work, by the key of their busy track.
+func (s *source) busyWork() map[key][]*row {
+	work := map[key][]*row{}
+	for _, t := range s.workTracks() {
+		if !t.aside && (t.gpu != 0 || t.class == kernelClass) {
+			k := key{class: busyClass, owner: t.owner, gpu: t.gpu}
+			work[k] = append(work[k], t.rows...)
+		}
+	}
+	return work
+}
+
+func (s *source) workTracks() []*track {
+	return slices.Concat(s.sections[kernelClass].tracks, s.sections[copyClass].tracks)
+}
+
+// listBusyTracks puts them in the layout before they are indexed, so that the first picture does not move down later.
+func (t *Timeline) listBusyTracks() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, s := range t.sources {
+		for k := range s.busyWork() {
+			s.sections[busyClass].add(k)
+		}
+		s.sections[busyClass].listed, t.layout = true, nil
+	}
+}
+
 // indexBusy gives each process's GPU a row with the union of its kernels and copies.
 func indexBusy(s *section) error {
-	work := map[*track][]*row{}
-	for _, t := range slices.Concat(s.source.sections[kernelClass].tracks, s.source.sections[copyClass].tracks) {
-		if t.aside || t.gpu == 0 && t.class == copyClass {
-			continue
-		}
-		k := key{class: busyClass, owner: t.owner, gpu: t.gpu}
-		if s.byKey[k] == nil {
-			s.add(k)
-		}
-		work[s.byKey[k]] = append(work[s.byKey[k]], t.rows...)
-	}
-	out := slabWriter{store: s.source.store}
+	work := s.source.busyWork()
+	out := slabWriter{store: &s.source.store}
 	defer out.flush()
 	var firstErr error
 	for _, t := range s.tracks {
-		union, err := unite(work[t], &out)
+		union, err := unite(work[t.key], &out)
 		t.rows, firstErr = []*row{union}, cmp.Or(firstErr, err)
 	}
 	return firstErr

@@ -10,6 +10,7 @@ type cursor struct {
 
 	page         *page
 	data, buffer []byte
+	textPage     textPage
 	events       [leafEvents]event
 }
 

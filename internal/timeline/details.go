@@ -1,7 +1,6 @@
 package timeline
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -26,15 +25,15 @@ func (t *Timeline) Details(ctx context.Context, request DetailsRequest) (*Detail
 		return nil, c.err
 	}
 	picked := found{e, tr, request.Row}
-	d := &Details{picked.place(), t.spellings.of(tr.section, e.name).full, []Field{}, []string{}, []Link{}}
-	if err := d.read(picked); err != nil {
+	d := &Details{picked.place(), c.name(tr.section, e.name), []Field{}, []string{}, []Link{}}
+	if err := d.read(wanted{picked, c.text(tr.section, e.name)}); err != nil {
 		return nil, err
 	}
 	if tr.section.isOutlier(&e) {
 		d.Fields = append(d.Fields, Field{"outlier", "nearly all of this name take under " + units.Duration(tr.section.names[e.name].limit)})
 	}
 	for _, other := range c.links(picked) {
-		d.Links = append(d.Links, Link{other.place(), t.spellings.of(other.track.section, other.name).full})
+		d.Links = append(d.Links, Link{other.place(), c.name(other.track.section, other.name)})
 	}
 	return d, c.err
 }
@@ -56,8 +55,14 @@ func (c *cursor) pick(r *row, time, slack int64) (best event, ok bool) {
 	return best, ok
 }
 
+// A wanted event is one to find in its trace again.
+type wanted struct {
+	found
+	text string
+}
+
 // read adds what only the trace has.
-func (d *Details) read(f found) (err error) {
+func (d *Details) read(f wanted) (err error) {
 	catalog := &f.track.section.source.Catalog
 	switch f.track.class {
 	case kernelClass:
@@ -82,7 +87,7 @@ func (d *Details) read(f found) (err error) {
 }
 
 // readFields finds an event in its trace again, and adds its row of the terminal's table.
-func readFields[T any, P trace.Event[T]](d *Details, f found, of family[T]) (original T, err error) {
+func readFields[T any, P trace.Event[T]](d *Details, f wanted, of family[T]) (original T, err error) {
 	s := f.track.section.source
 	in := analysis.Input{Path: s.Path, Files: s.Files, Reader: s.Clone()}
 	selection := trace.Selection{Starts: trace.Window{From: f.start + s.origin, To: f.start + s.origin}, Ends: trace.Always}
@@ -90,13 +95,13 @@ func readFields[T any, P trace.Event[T]](d *Details, f found, of family[T]) (ori
 		selection.Ends = trace.Window{From: f.end + s.origin, To: f.end + s.origin}
 	}
 	selection.Select([]*trace.Reader{in.Reader})
-	place, indexedName := int64(-1), f.track.section.names[f.name].text
+	place := int64(-1)
 	for events := range trace.Sorted[T, P](in.Reader, trace.Always) {
 		var k key
 		var e event
 		start, end := P(&events[0]).Span()
 		name := of.place(s, &events[0], start, end, &k, &e)
-		if e.name = f.name; k == f.track.key && e == f.event && (name == indexedName || indexedName == analysis.OtherNames) {
+		if e.name = f.name; k == f.track.key && e == f.event && name == f.text {
 			original, place = events[0], selection.Place
 			break
 		}
@@ -122,10 +127,7 @@ func (d *Details) addCells(columns []analysis.Column, row []analysis.Cell, origi
 	for i, column := range columns {
 		cell, suffix := row[i], ""
 		switch {
-		case column.Name == "name":
-			d.Name = cmp.Or(cell.Text, d.Name)
-			continue
-		case cell.Absent, column.Name == "stack", column.Name == "trace", column.Name == "simulated" && cell.Number == 0,
+		case cell.Absent, column.Name == "name", column.Name == "stack", column.Name == "trace", column.Name == "simulated" && cell.Number == 0,
 			column.Name == "symbol" && (cell.Text == d.Name || cell.Text == ""):
 			continue
 		case column.Unit == analysis.Time: // as on the timeline's ruler

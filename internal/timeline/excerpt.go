@@ -77,7 +77,7 @@ func (t *Timeline) Excerpt(ctx context.Context, span Span, entries, details int)
 	x.TracksLeftOut, x.Layout.Tracks = len(x.Layout.Tracks)-len(tracks), x.Layout.Tracks[:len(tracks)]
 
 	cell := within.length()/cells + 1
-	p := painter{cursor: cursor{ctx: ctx}, spellings: &t.spellings, numbers: map[spelling]int{}}
+	p := painter{cursor: cursor{ctx: ctx}, numbers: map[string]int{}}
 	painted := make([]*Slices, len(tracks))
 	x.Tracks = make([]ExcerptTrack, len(tracks))
 	for i, tr := range tracks {
@@ -101,8 +101,6 @@ func (t *Timeline) Excerpt(ctx context.Context, span Span, entries, details int)
 	x.link(&p.cursor, tracks, painted)
 	return x, cmp.Or(p.err, x.describe(ctx, t, tracks, painted, details))
 }
-
-func (t *track) height() int64 { return int64(max(len(t.rows), 1)) }
 
 // size counts events or samples.
 func (t *track) size() (n int64) {

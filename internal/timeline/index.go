@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/roclens/roclens/internal/analysis"
 	"github.com/roclens/roclens/internal/names"
 	"github.com/roclens/roclens/trace"
 )
@@ -16,18 +15,11 @@ type section struct {
 	source *source
 	class  class
 	ready  chan struct{}
+	listed bool // its tracks are known, which may be before it is ready; under the Timeline's lock
 	tracks []*track
 	byKey  map[key]*track
-	names  []name
-	err    error
-}
-
-// A name is what is known of a section's events that have it.
-type name struct {
-	text   string // for a kernel, not demangled
-	count  int64
-	starts interval
-	limit  int64 // longer ones are outliers
+	dictionary
+	err error
 }
 
 type track struct {
@@ -45,13 +37,6 @@ func (s *section) add(k key) *track {
 	return t
 }
 
-func (s *section) isOutlier(e *event) bool {
-	return e.end-e.start > s.names[e.name].limit && e.flags&Unfinished == 0
-}
-
-// nameRoom is how many bytes a section's names may take: enough for half a million. Later ones are analysis.OtherNames.
-const nameRoom, nameOverhead = 96 << 20, 160
-
 type indexer struct {
 	*section
 	out       slabWriter
@@ -59,6 +44,7 @@ type indexer struct {
 	order     []*trackBuilder
 	numbers   names.Index
 	room      int
+	texts     []byte      // that are not stored yet
 	durations []histogram // by name
 	sorter    sorter
 }
@@ -75,7 +61,10 @@ type trackBuilder struct {
 
 // index reads the events of a family into their section.
 func index[T any, P trace.Event[T]](s *section, f family[T]) error {
-	x := indexer{section: s, out: slabWriter{store: s.source.store}, builders: map[key]*trackBuilder{}, room: nameRoom}
+	x := indexer{section: s, out: slabWriter{store: &s.source.store}, builders: map[key]*trackBuilder{}, room: s.source.nameRoom}
+	if s.class == kernelClass { // the catalog has their names anyway
+		x.room = math.MaxInt
+	}
 	r := s.source.Clone()
 	trace.Narrow[T](r, f.fields)
 	const batch = 1 << 13
@@ -100,18 +89,6 @@ func index[T any, P trace.Event[T]](s *section, f family[T]) error {
 	}
 	x.placeBefore(math.MaxInt64)
 	return cmp.Or(x.finish(), r.Err())
-}
-
-func (x *indexer) number(text string) uint32 {
-	if x.room < 0 && !x.numbers.Has(text) {
-		text = analysis.OtherNames
-	}
-	number := x.numbers.Number(text)
-	if number == len(x.names) {
-		x.names = append(x.names, name{text: text, starts: interval{math.MaxInt64, 0}})
-		x.durations, x.room = append(x.durations, histogram{}), x.room-len(text)-nameOverhead
-	}
-	return uint32(number)
 }
 
 func (x *indexer) builder(k key) *trackBuilder {
@@ -162,6 +139,9 @@ func (x *indexer) place(b *trackBuilder, e *event) {
 	b.freeAt[at], b.reach = max(e.end, e.start+1), max(b.reach, e.end)
 	b.rows[at].add(e, &x.out)
 
+	if int(e.name) >= len(x.names) {
+		return
+	}
 	n := &x.names[e.name]
 	n.count, n.starts = n.count+1, interval{min(n.starts.from, e.start), max(n.starts.to, e.start)}
 	if e.flags&Unfinished == 0 {
@@ -176,6 +156,7 @@ func (x *indexer) finish() error {
 		}
 		b.track.gaps = b.gaps.unusual(classes[x.class].gaps)
 	}
+	x.storeTexts()
 	x.out.flush()
 	lowest := int64(math.MaxInt64)
 	for i := range x.names {

@@ -44,7 +44,7 @@ func (t *Timeline) arranged() *arrangement {
 	for _, s := range t.sources {
 		for _, p := range s.arrange() {
 			a.tracks = append(a.tracks, p.track)
-			a.shown = append(a.shown, Track{p.id, s.group(p, len(t.sources) > 1), p.name(), classes[p.class].kind, max(len(p.rows), 1)})
+			a.shown = append(a.shown, Track{p.id, s.group(p, len(t.sources) > 1), p.name(), classes[p.class].kind, int(p.height())})
 			if p.class.isWork() {
 				for _, r := range p.rows {
 					root := r.levels[len(r.levels)-1][0]
@@ -58,6 +58,13 @@ func (t *Timeline) arranged() *arrangement {
 	}
 	a.active, t.layout = Span{float64(active.from), float64(active.to)}, a
 	return a
+}
+
+func (t *track) height() int64 {
+	if t.class == busyClass || t.class == counterClass {
+		return 1
+	}
+	return int64(len(t.rows))
 }
 
 // A placed track has the process under which it is shown.
@@ -77,7 +84,7 @@ func (s *source) arrange() (all []placed) {
 	// What is about a whole GPU goes with the first process that has work on it.
 	users := map[trace.GPUID]trace.ProcessID{}
 	for _, section := range s.sections {
-		if !isClosed(section.ready) {
+		if !section.listed {
 			continue
 		}
 		for _, t := range section.tracks {
@@ -118,18 +125,17 @@ func (k key) part() int64 {
 
 // position orders tracks. A stream's copies follow its kernels, and a process's memory comes before the GPU's sensors.
 func (s *source) position(p placed) [9]int64 {
-	member, band := s.GPU(p.gpu).Number, int64(p.class)
-	if p.class.isOfThread() {
-		member = p.owner
-	}
-	lane := p.lane
+	member, id, band, lane := s.GPU(p.gpu).Number, int64(p.gpu), int64(p.class), p.lane
+	var carrier int64 // streams, then queues, then neither
 	switch {
-	case p.class == copyClass:
-		band = int64(kernelClass)
-	case p.class == counterClass && !strings.HasSuffix(p.topic, "_bytes"):
-		lane = 1
+	case p.class.isOfThread():
+		member, id = s.Thread(trace.ThreadID(p.owner)).TID, p.owner
+	case p.class.isWork():
+		band, carrier = int64(kernelClass), bit(p.byQueue)+2*bit(p.lane == trace.NoStream)
+	case p.class == counterClass:
+		lane = bit(!strings.HasSuffix(p.topic, "_bytes"))
 	}
-	return [...]int64{s.Process(p.process).Rank, int64(p.process), p.part(), member, int64(p.gpu), band, bit(p.byQueue), lane, 2*int64(p.class) + bit(p.aside)}
+	return [...]int64{s.Process(p.process).Rank, int64(p.process), p.part(), member, id, band, carrier, lane, 2*int64(p.class) + bit(p.aside)}
 }
 
 func bit(set bool) int64 {

@@ -58,7 +58,7 @@ func (c *cursor) links(of found) (all []found) {
 		}
 	case of.track.class == callClass:
 		process := s.processOf(of.track.key)
-		for _, t := range slices.Concat(s.sections[kernelClass].tracks, s.sections[copyClass].tracks) {
+		for _, t := range s.workTracks() {
 			if trace.ProcessID(t.owner) == process {
 				all = c.correlated(all, t, of.correlation, uint32(of.track.owner), maxLinks)
 			}

@@ -16,15 +16,33 @@ type matches struct {
 	starts interval
 }
 
-func (t *Timeline) match(s *section, text string) *matches {
-	m := &matches{byName: make([]bool, len(s.names)), starts: interval{math.MaxInt64, 0}}
-	for i, n := range s.names {
-		if strings.Contains(strings.ToLower(t.spellings.of(s, uint32(i)).full), text) {
-			m.byName[i], m.bits, m.count = true, m.bits|nameBit(uint32(i)), m.count+n.count
-			m.starts = interval{min(m.starts.from, n.starts.from), max(m.starts.to, n.starts.to)}
+func (s *searcher) match(in *section, text string) *matches {
+	m := &matches{byName: make([]bool, in.size), starts: interval{math.MaxInt64, 0}}
+	for i := range in.size {
+		if !s.has(in, i, text) {
+			continue
 		}
+		n := name{count: 1, starts: interval{0, never}}
+		if int(i) < len(in.names) {
+			n = in.names[i]
+		}
+		m.byName[i], m.bits, m.count = true, m.bits|nameBit(i), m.count+n.count
+		m.starts = interval{min(m.starts.from, n.starts.from), max(m.starts.to, n.starts.to)}
 	}
 	return m
+}
+
+// has tests each kernel's name once, since they are long and all ranks have them.
+func (s *searcher) has(in *section, number uint32, text string) bool {
+	test := func() bool { return strings.Contains(strings.ToLower(s.name(in, number)), text) }
+	if in.class != kernelClass {
+		return test()
+	}
+	symbol := in.names[number].text
+	if _, known := s.kernels[symbol]; !known {
+		s.kernels[symbol] = test()
+	}
+	return s.kernels[symbol]
 }
 
 // Search finds events by a part of their name, in order of start, then of track and row. It waits for the whole index.
@@ -36,10 +54,10 @@ func (t *Timeline) Search(ctx context.Context, request SearchRequest) (result Se
 	if err := await(ctx, t.done); err != nil {
 		return result, err
 	}
-	s := searcher{cursor: cursor{ctx: ctx, backwards: request.Backwards}, tracks: t.arranged().tracks, matches: map[*section]*matches{}}
+	s := searcher{cursor: cursor{ctx: ctx, backwards: request.Backwards}, tracks: t.arranged().tracks, matches: map[*section]*matches{}, kernels: map[string]bool{}}
 	for _, tr := range s.tracks {
 		if s.matches[tr.section] == nil {
-			s.matches[tr.section] = t.match(tr.section, strings.ToLower(request.Text))
+			s.matches[tr.section] = s.match(tr.section, strings.ToLower(request.Text))
 			result.Matches += s.matches[tr.section].count
 		}
 	}
@@ -63,6 +81,7 @@ type searcher struct {
 	cursor
 	tracks  []*track
 	matches map[*section]*matches
+	kernels map[string]bool
 }
 
 // before is in the direction of the search.

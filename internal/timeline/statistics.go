@@ -30,17 +30,21 @@ func (t *Timeline) Statistics(ctx context.Context, request StatisticsRequest) (S
 		if counters[tr.section] == nil {
 			counters[tr.section] = make([]func(start, end int64), len(tr.section.names))
 		}
-		byName := counters[tr.section]
+		timings, byName := byKind[kind], counters[tr.section]
 		for _, r := range tr.rows {
 			c.touching(r, request.interval(), func(e *event) {
-				if byName[e.name] == nil {
-					byName[e.name] = byKind[kind].Counter(t.spellings.of(tr.section, e.name).full)
-				}
+				start, end := e.start+1, e.end+1 // since an end of 0 is none
 				if e.flags&Unfinished != 0 {
-					byName[e.name](e.start, 0)
-				} else {
-					byName[e.name](e.start+1, e.end+1) // since an end of 0 is none
+					end = 0
 				}
+				if int(e.name) >= len(byName) {
+					timings.Add(c.name(tr.section, e.name), start, end)
+					return
+				}
+				if byName[e.name] == nil {
+					byName[e.name] = timings.Counter(c.name(tr.section, e.name))
+				}
+				byName[e.name](start, end)
 			})
 		}
 	}

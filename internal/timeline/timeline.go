@@ -21,11 +21,10 @@ import (
 
 // A Timeline is safe for concurrent use.
 type Timeline struct {
-	duration      int64
+	shared
 	sources       []*source
 	opened        time.Time
 	gpuDone, done chan struct{}
-	spellings     spellings
 
 	mu     sync.Mutex
 	byID   map[string]*track
@@ -33,14 +32,22 @@ type Timeline struct {
 	err    error
 }
 
+// shared is what the traces have in common.
+type shared struct {
+	origin, duration int64
+	store            store
+	nameRoom         int // for each section
+	// Kernels' names are worked out when they are first needed, once for all ranks.
+	demangled, shortened sync.Map
+}
+
 // A source is one trace. Its Reader is only ever cloned.
 type source struct {
 	analysis.Input
-	number           int
-	origin, duration int64
-	store            *store
-	sections         [len(classes)]*section
-	pauses           map[trace.ProcessID][]interval
+	*shared
+	number   int
+	sections [len(classes)]*section
+	pauses   map[trace.ProcessID][]interval
 }
 
 // Open starts to index the traces. It works on clones of their Readers, which must be idle until it returns.
@@ -48,29 +55,27 @@ func Open(inputs []analysis.Input) *Timeline { return open(inputs, memoryBytes) 
 
 func open(inputs []analysis.Input, memory int) *Timeline {
 	t := &Timeline{opened: time.Now(), gpuDone: make(chan struct{}), done: make(chan struct{}), byID: map[string]*track{}}
-	origin, packed := Origin(inputs), &store{room: memory}
-	end := origin
+	t.origin, t.store.room, t.nameRoom = Origin(inputs), memory, max(nameRoom/max(len(inputs), 1), nameRoom/64)
+	end := t.origin
 	for i, in := range inputs {
 		in.Reader = in.Clone()
 		if extent, found := trace.Extent(in.Reader); found {
 			end = max(end, extent.To)
 		}
-		if in.Ending != nil && origin != 0 {
+		if in.Ending != nil && t.origin != 0 {
 			end = max(end, in.Ending.End)
 		}
-		s := &source{Input: in, number: i, origin: origin, store: packed}
+		s := &source{Input: in, shared: &t.shared, number: i}
 		for c := range s.sections {
 			s.sections[c] = &section{source: s, class: class(c), ready: make(chan struct{}), byKey: map[key]*track{}}
 		}
 		t.sources = append(t.sources, s)
 	}
-	t.duration = end - origin
-	for _, s := range t.sources {
-		s.duration = t.duration
-	}
+	t.duration = end - t.origin
 	go func() {
 		t.indexAll(activityClass) // the others need its pauses
 		t.indexAll(kernelClass, copyClass, counterClass)
+		t.listBusyTracks()
 		close(t.gpuDone)
 		t.indexAll(busyClass, callClass, rangeClass, collectiveClass)
 		close(t.done)
@@ -130,7 +135,7 @@ func (t *Timeline) publish(s *section) {
 	if s.err != nil && t.err == nil {
 		t.err = fmt.Errorf("%s: %w", s.source.Path, s.err)
 	}
-	t.layout = nil
+	s.listed, t.layout = true, nil
 	close(s.ready)
 }
 
@@ -139,6 +144,12 @@ func (t *Timeline) Wait(ctx context.Context) error {
 	if err := await(ctx, t.done); err != nil {
 		return err
 	}
+	return t.failure()
+}
+
+func (t *Timeline) failure() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	return t.err
 }
 

@@ -223,6 +223,25 @@ func TestRowsAndEntriesAreBounded(t *testing.T) {
 	expect(t, "rows, entries, and the last one's events", []any{line.Layout().Tracks[0].Rows, len(got.Row), got.Count[63]}, "[64 64 4937]")
 }
 
+func TestNamesBeyondTheRoomAreExact(t *testing.T) {
+	const count = 6000
+	inputs := slices.Repeat([]analysis.Input{inputOf(encoded(catalog(1), 0))}, 64) // many ranks leave each little room
+	inputs[0] = inputOf(shape{count, 1, true}.encode())
+	line := indexed(t, 0, inputs...)
+	id := idOf(line, "ranges")
+	if len(line.track(id).section.stored) == 0 {
+		t.Fatal("all names had room")
+	}
+	for _, text := range []string{"step 4700", "step 5999"} {
+		result := must(line.Search(t.Context(), SearchRequest{Text: text}))
+		at := result.Found.Span
+		d := must(line.Details(t.Context(), DetailsRequest{Ref: Ref{id, 0, at.From}}))
+		expect(t, "the name everywhere", []any{result.Matches, d.Name, len(d.Fields) > 0, must(line.View(t.Context(), ViewRequest{at, 100, []string{id}})).Names[0],
+			must(line.Statistics(t.Context(), StatisticsRequest{at, []string{id}})).Rows[0].Name}, fmt.Sprint([]any{1, text, true, text, text}))
+	}
+	expect(t, "rows left out", must(line.Statistics(t.Context(), StatisticsRequest{Span{0, 1e9}, []string{id}})).More, fmt.Sprint(count-maxStatisticsRows))
+}
+
 func TestEmptyTraceHasNoNullLists(t *testing.T) {
 	line := indexed(t, memoryBytes, inputOf(encoded(trace.Catalog{}, -t0)))
 	request := ViewRequest{Width: 10, Tracks: []string{"other"}}

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -72,8 +73,7 @@ type painter struct {
 	View
 	screen
 	cursor
-	spellings *spellings
-	numbers   map[spelling]int
+	numbers map[string]int
 }
 
 // View returns what to draw. It never waits for the index.
@@ -82,7 +82,7 @@ func (t *Timeline) View(ctx context.Context, request ViewRequest) (View, error) 
 	if err != nil {
 		return View{}, err
 	}
-	p := painter{View{[]string{}, []string{}, []TrackView{}}, on, cursor{ctx: ctx}, &t.spellings, map[spelling]int{}}
+	p := painter{View{[]string{}, []string{}, []TrackView{}}, on, cursor{ctx: ctx}, map[string]int{}}
 	indexing := !isClosed(t.done)
 	for _, id := range distinct(request.Tracks) {
 		view := TrackView{ID: id}
@@ -98,14 +98,14 @@ func (t *Timeline) View(ctx context.Context, request ViewRequest) (View, error) 
 		}
 		p.Tracks = append(p.Tracks, view)
 	}
-	return p.View, p.err
+	return p.View, cmp.Or(p.err, t.failure())
 }
 
-func (p *painter) number(s spelling) int {
-	number, known := p.numbers[s]
+func (p *painter) number(in *section, name string) int {
+	number, known := p.numbers[name]
 	if !known {
 		number = len(p.Names)
-		p.numbers[s], p.Names, p.Labels = number, append(p.Names, s.full), append(p.Labels, s.short)
+		p.numbers[name], p.Names, p.Labels = number, append(p.Names, name), append(p.Labels, in.label(name))
 	}
 	return number
 }
@@ -117,7 +117,7 @@ func (p *painter) slices(t *track) *Slices {
 		p.entries(&p.cursor, r, t.section, func(entry *run) {
 			number, known := numbers[entry.name]
 			if !known {
-				number = p.number(p.spellings.of(t.section, entry.name))
+				number = p.number(t.section, p.name(t.section, entry.name))
 				numbers[entry.name] = number
 			}
 			out.add(entry, at, number)
@@ -132,7 +132,7 @@ func (p *painter) slices(t *track) *Slices {
 			}
 		}
 		if longest.length() > 0 {
-			out.add(&run{start: longest.from, end: longest.to, flags: Gap}, 0, p.number(spelling{"long gap", "long gap"}))
+			out.add(&run{start: longest.from, end: longest.to, flags: Gap}, 0, p.number(t.section, "long gap"))
 		}
 	}
 	return out
