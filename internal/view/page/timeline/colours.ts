@@ -11,5 +11,5 @@ export function colourOf(name: string): string {
   // Reds are left to what failed.
   const hue = 45 + (hash % 310);
   const shade = (hash >>> 16) % 3;
-  return `oklch(${0.7 + shade * 0.055} ${0.135 - shade * 0.015} ${hue})`;
+  return `oklch(${0.69 + shade * 0.05} ${0.135 - shade * 0.01} ${hue})`;
 }

@@ -19,5 +19,4 @@ export function drawCounter(surface: Surface, { view, scrollTop }: Scene, line: 
     if (high < low) surface.box(left, right, high, low - high, colour, 0.3);
     surface.box(left, right, Math.min(high, bottom - 1.5), 1.5, colour);
   });
-  surface.tag(counter.maxText, 2, top + 7, surface.theme.muted);
 }

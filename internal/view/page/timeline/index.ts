@@ -16,7 +16,7 @@ import { Toolbar } from "./toolbar";
 import { entryAt, type Point, Tooltip } from "./tooltip";
 import "./timeline.css";
 
-const indexingPollMs = 400;
+const indexingPollMs = 250;
 /** Browsers limit how often the address may change. */
 const addressDelayMs = 120;
 /** A match that is narrower is zoomed in on. */
@@ -30,7 +30,7 @@ class Controller implements Timeline {
   private readonly error = el("div", { id: "timeline-error", class: "tl-error", role: "alert", hidden: true });
   private readonly panel = new Panel({
     go: (place) => this.go(targetOf(place)),
-    find: (name) => this.attempt(this.find(name, false, this.scene.span?.from)),
+    find: (name) => this.attempt(this.find(name, false, this.scene.span?.from).then((place) => this.magnify(place))),
     fit: () => this.fit(),
     close: () => this.clear(),
   });
@@ -51,8 +51,10 @@ class Controller implements Timeline {
   private readonly selection: Selection;
 
   private layout: Layout | undefined;
-  /** A state that cannot be shown until there is a layout and room, or its tracks are indexed. */
+  /** A state that cannot be shown until there is a layout and room. */
   private waiting: TimelineState | undefined = {};
+  /** A state that names what is not indexed yet. It is tried again, unless the view is moved first. */
+  private unmet: TimelineState | undefined;
   /** Until somebody chooses a view, it follows the active part, which indexing may change. */
   private chosen = false;
   private hovered: Point | undefined;
@@ -98,7 +100,7 @@ class Controller implements Timeline {
     this.tooltip.show(scene, this.stage.canvas, this.hovered);
     this.toolbar.range.textContent = `${duration(scene.view.length)} of ${duration(layout.duration)}`;
     const { from, to } = scene.view.whole;
-    Object.assign(this.element.dataset, { from, to, drawn: this.feed.settled, indexing: layout.indexing });
+    Object.assign(this.element.dataset, { from, to, drawn: this.feed.settled && (layout.tracks.length > 0 || !layout.indexing), indexing: layout.indexing });
   }
 
   private listen(): void {
@@ -139,10 +141,12 @@ class Controller implements Timeline {
   private async followIndexing(): Promise<void> {
     for (;;) {
       const layout = (this.layout = await this.source.layout());
-      const { view, lines } = this.scene;
-      view.duration = Math.max(layout.duration, 1);
+      this.scene.view.duration = Math.max(layout.duration, 1);
       this.stage.arrange(layout.tracks);
-      this.toolbar.status.textContent = layout.indexing ? "Indexing…" : lines.tracks.length === 0 ? "This trace has no events with times." : "";
+      this.stage.empty.hidden = layout.tracks.length > 0;
+      this.stage.empty.textContent = layout.indexing ? "Reading the trace…" : "This trace has no events with times.";
+      this.toolbar.status.textContent = layout.indexing ? "Indexing…" : "";
+      this.waiting ??= this.unmet;
       this.feed.refresh();
       this.redraw();
       if (!layout.indexing) return;
@@ -160,11 +164,16 @@ class Controller implements Timeline {
     this.stage.scrollTo(state.top);
     this.selection.clear();
     this.setSearch(search);
-    if (selected) {
-      this.selection.ref = selected;
-      await this.select({ ...selected, slack: 0 });
-    } else if (span) await this.selection.span(span);
-    else if (search) await this.find(search, false, view.whole.from);
+    const { indexing } = this.layout!;
+    this.unmet = indexing && state.top && !this.scene.lines.of(state.top) ? state : undefined;
+    this.selection.ref = selected;
+    if (span && !selected) await this.selection.span(span);
+    else if (selected || search) {
+      await (selected ? this.select({ ...selected, slack: 0 }) : this.find(search, false, view.whole.from));
+      if (this.scene.selected || !indexing) return;
+      if (this.layout!.indexing) this.unmet = state;
+      else this.show(state);
+    }
   }
 
   private state(): TimelineState {
@@ -187,6 +196,7 @@ class Controller implements Timeline {
 
   private moved(): void {
     this.chosen = true;
+    this.unmet = undefined;
     this.error.hidden = true;
     this.changed();
   }
@@ -235,26 +245,31 @@ class Controller implements Timeline {
 
   private setSearch(text: string): void {
     this.scene.search = this.toolbar.search.value = text;
-    this.toolbar.showMatches(undefined);
+    this.toolbar.showMatches("");
     this.changed();
   }
 
   private step(backwards: boolean): void {
-    if (this.scene.search) this.inTurn(() => this.find(this.scene.search, backwards));
+    if (this.scene.search) this.inTurn(() => this.find(this.scene.search, backwards).then((place) => this.magnify(place)));
   }
 
   /** Selects the next match after a time; without one, after the selection or the start of the view. */
-  private async find(text: string, backwards: boolean, time?: number): Promise<void> {
+  private async find(text: string, backwards: boolean, time?: number): Promise<Place | undefined> {
     const { selected, view } = this.scene;
     const after = selected && time === undefined
       ? { track: selected.track, row: selected.row, time: selected.from }
       : { track: "", row: 0, time: time ?? (backwards ? view.whole.to : view.whole.from) };
     if (text !== this.scene.search) this.setSearch(text);
+    this.toolbar.showMatches("Searching…");
     const { matches, found } = await this.source.search({ text, after, backwards });
-    if (text !== this.scene.search) return;
+    if (text !== this.scene.search) return undefined;
     this.toolbar.showMatches(matches);
-    const place = found && (await this.select(targetOf(found)));
-    if (place && place.to - place.from < leastMatchPixels * view.perPixel) this.look({ from: place.from, to: Math.max(place.to, place.from + 100) }, 10);
+    return found ? this.select(targetOf(found)) : undefined;
+  }
+
+  private magnify(place: Place | undefined): void {
+    if (!place || place.to - place.from >= leastMatchPixels * this.scene.view.perPixel) return;
+    this.look({ from: place.from, to: Math.max(place.to, place.from + 100) }, 10);
   }
 
   /** Each step starts from where the last one ended, however fast the keys are pressed. */

@@ -1,5 +1,6 @@
 import { button, el } from "../dom";
-import type { Line, Lines } from "./lines";
+import type { Line } from "./lines";
+import type { Scene } from "./scene";
 
 /** The column of headings and track names. Only those on the screen are elements. */
 export class Names {
@@ -7,12 +8,13 @@ export class Names {
   private shown = new Map<string, HTMLElement>();
 
   constructor(
-    private readonly lines: Lines,
+    private readonly scene: Scene,
     private readonly toggle: (key: string) => void,
   ) {}
 
   /** Keeps the elements that stay, and so the focus. */
-  show(visible: Line[], selectedTrack: string | undefined): void {
+  show(visible: Line[]): void {
+    const { lines, pictures, selected } = this.scene;
     const wanted = new Map(visible.map((line) => [line.key, this.shown.get(line.key) ?? this.make(line)]));
     for (const [key, element] of this.shown) if (!wanted.has(key)) element.remove();
     this.shown = wanted;
@@ -21,8 +23,10 @@ export class Names {
       if (this.element.children[i] !== element) this.element.insertBefore(element, this.element.children[i] ?? null);
       element.style.top = `${line.top}px`;
       element.style.height = `${line.height}px`;
-      element.classList.toggle("selected", line.shows.some((id) => id === selectedTrack));
-      if (!line.track) element.setAttribute("aria-expanded", String(!this.lines.isCollapsed(line.key)));
+      element.classList.toggle("selected", line.shows.some((id) => id === selected?.track));
+      if (!line.track) element.setAttribute("aria-expanded", String(!lines.isCollapsed(line.key)));
+      const scale = pictures.get(line.key)?.counter?.maxText;
+      if (scale) element.dataset["scale"] = scale;
     });
   }
 

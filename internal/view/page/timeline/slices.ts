@@ -8,6 +8,7 @@ import type { Scene } from "./scene";
 import type { Surface } from "./surface";
 
 export const sliceHeight = rowHeight - 2;
+const narrowestEvent = 2;
 const narrowestLabel = 24;
 
 interface Look {
@@ -74,7 +75,7 @@ export function drawSlices(surface: Surface, scene: Scene, line: Line, picture: 
       surface.box(left, right, top + sliceHeight - solid, solid, fill, opacity);
     } else {
       // A seam tells an event from the next of the same name.
-      surface.box(left, right - left > 3 ? right - 1 : right, top, sliceHeight, fill, opacity);
+      surface.box(left, Math.max(right - 1, left + narrowestEvent), top, sliceHeight, fill, opacity);
       if (right - left > narrowestLabel) {
         const label = surface.fit(picture.labels[entry.name]!, right - left - 7);
         surface.text(label, (left + right) / 2, top + sliceHeight / 2 + 0.5, dimmed ? theme.muted : ink, "center");

@@ -11,6 +11,8 @@ import { drawTracks } from "./tracks";
 export class Stage {
   readonly head = el("canvas", { id: "timeline-ruler", role: "img", "aria-label": "The view's place in the run, and its times" });
   readonly canvas = el("canvas", { id: "timeline-canvas", role: "img", "aria-label": "Events over time" });
+  /** Says why there are no tracks. */
+  readonly empty = el("p", { id: "timeline-empty", class: "tl-empty", role: "status", hidden: true });
   readonly scroller: HTMLElement;
   readonly element: HTMLElement;
   private readonly names: Names;
@@ -21,7 +23,7 @@ export class Stage {
 
   constructor(private readonly scene: Scene, changed: () => void) {
     const { lines } = scene;
-    this.names = new Names(lines, (key) => {
+    this.names = new Names(scene, (key) => {
       lines.toggle(key);
       changed();
     });
@@ -31,7 +33,7 @@ export class Stage {
     });
     this.content = el("div", { class: "tl-content" }, this.names.element, this.canvas);
     this.scroller = el("div", { id: "timeline-tracks", class: "tl-scroller", tabindex: 0, role: "application", "aria-label": "Tracks. Press ? for the keys." }, this.content);
-    this.element = el("div", { class: "tl-stage" }, el("div", { class: "tl-head" }, el("div", { class: "tl-corner" }, this.foldAll, this.trail), this.head), this.scroller);
+    this.element = el("div", { class: "tl-stage" }, el("div", { class: "tl-head" }, el("div", { class: "tl-corner" }, this.foldAll, this.trail), this.head), this.scroller, this.empty);
     this.scroller.addEventListener("scroll", changed);
   }
 
@@ -62,7 +64,7 @@ export class Stage {
     const { scene } = this;
     const theme = themeOf(this.element);
     const visible = scene.visible();
-    this.names.show(visible, scene.selected?.track);
+    this.names.show(visible);
     this.foldAll.textContent = scene.lines.allCollapsed ? "Expand all" : "Collapse all";
     this.foldAll.hidden = visible.length === 0;
     this.trail.textContent = this.trail.title = visible[0]?.within.join(" › ") ?? "";

@@ -72,8 +72,8 @@ export class Surface {
   }
 
   /** Text on a patch of background, to be read over anything. */
-  tag(text: string, x: number, y: number, colour: string, background = this.theme.bg): void {
-    this.box(x, x + this.measure(text) + 8, y - 7, 14, background, 0.88);
+  tag(text: string, x: number, y: number, colour: string): void {
+    this.box(x, x + this.measure(text) + 8, y - 7, 14, this.theme.bg, 0.88);
     this.text(text, x + 4, y, colour);
   }
 

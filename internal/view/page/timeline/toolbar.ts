@@ -39,7 +39,8 @@ export class Toolbar {
     });
   }
 
-  showMatches(matches: number | undefined): void {
-    this.matches.textContent = matches === undefined ? "" : matches === 0 ? "No match" : counted(matches, "match", "matches");
+  /** Their number, or what stands in its place. */
+  showMatches(matches: number | string): void {
+    this.matches.textContent = typeof matches === "string" ? matches : matches === 0 ? "No match" : counted(matches, "match", "matches");
   }
 }

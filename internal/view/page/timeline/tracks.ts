@@ -30,7 +30,7 @@ function drawArrow(surface: Surface, scene: Scene, { from, to }: Arrow, colour: 
   if (fromTop === undefined || toTop === undefined) return;
   // A canvas draws nothing of a curve whose end is millions of pixels away.
   const x = (time: number) => clamp(scene.view.x(time), -20 * surface.width, 20 * surface.width);
-  const [x0, x1] = [x(Math.min((from.from + from.to) / 2, to.from)), x(to.from)];
+  const [x0, x1] = [x(clamp(to.from, from.from, from.to)), x(to.from)];
   const down = toTop > fromTop ? 1 : -1;
   const [y0, y1] = down > 0 ? [fromTop + rowHeight - 1, toTop + 1] : [fromTop + 1, toTop + rowHeight - 1];
   const bend = (y0 + y1) / 2;
@@ -63,9 +63,10 @@ export function drawTracks(surface: Surface, scene: Scene): void {
   const bottom = Math.min(height, scene.lines.height - scene.scrollTop);
   for (const time of ticks(view).times) surface.box(view.x(time), view.x(time), 0, bottom, theme.border, 0.45);
   for (const line of lines) if (!line.track) surface.box(0, surface.width, line.top - scene.scrollTop, line.height, theme.panel);
-  // Under the events, and fainter the more they are, so that they hide nothing.
-  surface.pen.globalAlpha = clamp(12 / scene.arrows.length, 0.3, selected ? 0.4 : 0.7);
-  for (const arrow of scene.arrows) drawArrow(surface, scene, arrow, theme.muted, 1);
+  // Under the events, and fainter the more they are, so that they hide nothing. One longer than the view leads nowhere.
+  const arrows = scene.arrows.filter(({ from, to }) => to.from - from.to < view.length);
+  surface.pen.globalAlpha = clamp(12 / arrows.length, 0.3, selected ? 0.4 : 0.7);
+  for (const arrow of arrows) drawArrow(surface, scene, arrow, theme.muted, 1);
   surface.pen.globalAlpha = 1;
   for (const line of lines) drawLine(surface, scene, line);
   if (selected) drawSelected(surface, scene, selected);
