@@ -18,7 +18,7 @@ import "./timeline.css";
 
 const indexingPollMs = 250;
 /** Browsers limit how often the address may change. */
-const addressDelayMs = 120;
+const addressRestMs = 150;
 /** A match that is narrower is zoomed in on. */
 const leastMatchPixels = 3;
 
@@ -59,7 +59,7 @@ class Controller implements Timeline {
   private chosen = false;
   private hovered: Point | undefined;
   private frame = 0;
-  private addressTimer = 0;
+  private addressResting = false;
   private reported = "{}";
   private steps = Promise.resolve();
 
@@ -74,9 +74,8 @@ class Controller implements Timeline {
   }
 
   show(state: TimelineState): void {
-    clearTimeout(this.addressTimer);
     this.waiting = state;
-    this.redraw();
+    this.changed();
   }
 
   redraw(): void {
@@ -97,6 +96,7 @@ class Controller implements Timeline {
     if (!this.chosen) scene.view.fit(layout.active, 0.02);
     this.feed.update();
     this.stage.draw();
+    this.report();
     this.tooltip.show(scene, this.stage.canvas, this.hovered);
     this.toolbar.range.textContent = `${duration(scene.view.length)} of ${duration(layout.duration)}`;
     const { from, to } = scene.view.whole;
@@ -112,8 +112,8 @@ class Controller implements Timeline {
         this.hovered = point;
         this.redraw();
       },
-      click: (point) => this.click(point),
-      fit: () => this.fit(),
+      click: (point) => this.attempt(this.click(point)),
+      doubleClick: (point) => this.attempt(this.click(point).then((span) => span && this.fit())),
       selectSpan: (span) => this.selectSpan(span),
     });
     const sideways = (step: 1 | -1) => () =>
@@ -185,13 +185,18 @@ class Controller implements Timeline {
   private changed(): void {
     this.element.dataset["drawn"] = "false";
     this.redraw();
-    clearTimeout(this.addressTimer);
-    this.addressTimer = setTimeout(() => {
-      const state = this.state();
-      if (this.element.offsetParent === null || JSON.stringify(state) === this.reported) return;
-      this.reported = JSON.stringify(state);
-      this.onChange(state);
-    }, addressDelayMs);
+  }
+
+  private report(): void {
+    const state = this.state();
+    if (this.addressResting || this.waiting || this.unmet || JSON.stringify(state) === this.reported) return;
+    this.reported = JSON.stringify(state);
+    this.onChange(state);
+    this.addressResting = true;
+    setTimeout(() => {
+      this.addressResting = false;
+      if (this.element.offsetParent !== null) this.report();
+    }, addressRestMs);
   }
 
   private moved(): void {
@@ -212,11 +217,13 @@ class Controller implements Timeline {
     else if (this.layout) this.look(this.layout.active, 0.02);
   }
 
-  private click(point: Point): void {
+  /** Gives what it selected. */
+  private async click(point: Point): Promise<Span | undefined> {
     const hit = entryAt(this.scene, point);
-    if (!hit) this.clear();
-    else if (isGap(hit)) this.selectSpan({ from: hit.from, to: hit.to });
-    else this.go(pick(this.source, hit.track, hit));
+    if (hit && !isGap(hit)) return this.select(pick(this.source, hit.track, hit));
+    if (hit) this.selectSpan({ from: hit.from, to: hit.to });
+    else this.clear();
+    return hit;
   }
 
   private clear(): void {
@@ -229,7 +236,7 @@ class Controller implements Timeline {
     this.changed();
   }
 
-  private go(target: Target | Promise<Target>): void {
+  private go(target: Target): void {
     this.attempt(this.select(target));
   }
 

@@ -9,7 +9,7 @@ export interface PointerActions {
   moved(): void;
   hover(point: Point | undefined): void;
   click(point: Point): void;
-  fit(): void;
+  doubleClick(point: Point): void;
   selectSpan(span: Span): void;
 }
 
@@ -89,7 +89,7 @@ function listen(canvas: HTMLElement, scene: Scene, actions: PointerActions, isHe
     scene.pointerX = undefined;
     actions.hover(undefined);
   });
-  canvas.addEventListener("dblclick", actions.fit);
+  if (!isHead) canvas.addEventListener("dblclick", (event) => actions.doubleClick(pointOf(canvas, event)));
   canvas.addEventListener("wheel", (event) => {
     const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : pixelsPerLine;
     const [dx, dy] = [event.deltaX * unit, event.deltaY * unit];

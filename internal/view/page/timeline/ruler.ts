@@ -48,8 +48,9 @@ function drawStrip(surface: Surface, { view, activity, selected }: Scene): void 
   const { theme, width } = surface;
   const x = (time: number) => (time / view.duration) * width;
   const bin = width / activity.length;
+  const peak = Math.max(...activity);
   activity.forEach((share, i) => {
-    const height = Math.round(2 + share * (stripHeight - 8));
+    const height = Math.round(2 + (share / peak) * (stripHeight - 8));
     if (share > 0) surface.box(i * bin, (i + 1) * bin, stripHeight - height, height, theme.muted, 0.45);
   });
   surface.box(0, width, stripHeight, surface.hair, theme.border);

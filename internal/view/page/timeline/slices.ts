@@ -9,6 +9,7 @@ import type { Surface } from "./surface";
 
 export const sliceHeight = rowHeight - 2;
 const narrowestEvent = 2;
+const stripePitch = 3;
 const narrowestLabel = 24;
 
 interface Look {
@@ -32,8 +33,9 @@ function looksOf(names: string[], search: string): Look[] {
 function drawGap(surface: Surface, entry: Entry, left: number, right: number, top: number): void {
   const { theme } = surface;
   const y = top + sliceHeight / 2;
-  surface.box(left, right, top, sliceHeight, theme.warn, right - left < 4 ? 0.5 : 0.09);
-  surface.box(left, right, top + sliceHeight - 1, 1, theme.warn, 0.8);
+  if (right - left > narrowestEvent) surface.box(left, right, top, sliceHeight, theme.warn, 0.09);
+  // Under the row, where no neighbour covers it however narrow it is.
+  surface.box(left, right, top + sliceHeight, 2, theme.warn, 0.7);
   const label = `gap of ${duration(entry.to - entry.from)}`;
   if (right - left > 60 && surface.measure(label) + 8 < right - left) surface.text(label, (left + right) / 2, y, theme.muted, "center");
 }
@@ -73,6 +75,8 @@ export function drawSlices(surface: Surface, scene: Scene, line: Line, picture: 
       const solid = Math.max(Math.round(entry.density * sliceHeight), 2);
       surface.box(left, right, top, sliceHeight - solid, fill, opacity * 0.5);
       surface.box(left, right, top + sliceHeight - solid, solid, fill, opacity);
+      // Stripes tell many events that follow closely from one long one.
+      for (let x = Math.ceil(left / stripePitch) * stripePitch; x < right - 0.5; x += stripePitch) surface.box(x, x, top, sliceHeight, theme.bg, 0.3);
     } else {
       // A seam tells an event from the next of the same name.
       surface.box(left, Math.max(right - 1, left + narrowestEvent), top, sliceHeight, fill, opacity);
