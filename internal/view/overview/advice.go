@@ -20,7 +20,6 @@ type Advice struct {
 type Finding struct {
 	Rule     string `json:"rule"`
 	Heading  string `json:"heading"`
-	Subject  string `json:"subject"`
 	Evidence string `json:"evidence"`
 	Where    string `json:"where"`
 	Try      string `json:"try"`
@@ -40,9 +39,10 @@ func (o *Overview) advice(inputs []analysis.Input) *Advice {
 		if window.From <= 0 || window.From > window.To {
 			window = trace.Window{From: o.origin, To: max(o.origin, analysis.Extent(inputs).To)}
 		}
-		answer.Findings = append(answer.Findings, Finding{Rule: f.Rule, Heading: report.FindingHeading(&found, f), Subject: f.Subject,
-			Evidence: report.Printable(f.Evidence), Where: report.Printable(found.Where(f)), Try: report.Printable(f.Try),
-			Place: o.place(input, f.Where.GPU, f.Where.Thread, window.From, window.To)})
+		place := o.place(input, f.Where.GPU, window.From, window.To)
+		place.TID = inputs[input].Thread(f.Where.Thread).TID
+		answer.Findings = append(answer.Findings, Finding{Rule: f.Rule, Heading: report.FindingHeading(&found, f),
+			Evidence: report.Printable(f.Evidence), Where: report.Printable(found.Where(f)), Try: report.Printable(f.Try), Place: place})
 	}
 	return answer
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/roclens/roclens/internal/report"
 )
 
-// A Comparison is what `roclens diff --all` prints. Its first Changed rows differ by more than noise.
+// A Comparison is what `roclens diff --all` prints, with the run that is shown as B.
+// Its first Changed rows differ by more than noise.
 type Comparison struct {
 	A          string   `json:"a"`
 	B          string   `json:"b"`
@@ -21,10 +22,10 @@ type Comparison struct {
 }
 
 func (o *Overview) compare(ctx context.Context) (comparison *Comparison, err error) {
-	err = o.read(ctx, o.sectionTurn, func(a []analysis.Input) error {
-		b := clones(ctx, o.compared)
+	err = o.read(ctx, o.sectionTurn, func(b []analysis.Input) error {
+		a := clones(ctx, o.compared)
 		result, err := diff.Compare(a, b, diff.DefaultLimits())
-		if err := cmp.Or(readErrors(b), err); err != nil {
+		if err := cmp.Or(readErrors(a), err); err != nil {
 			return err
 		}
 		comparison = &Comparison{A: report.DiffSide(nameOf(a), result.A), B: report.DiffSide(nameOf(b), result.B), Conclusion: report.DiffConclusion(result, false)}

@@ -68,7 +68,7 @@ func (o *Overview) countRuns(input int, in analysis.Input, byName map[string]*Ke
 			bin, _ := slices.BinarySearch(k.Edges[1:len(k.Bins)], d.End-d.Start+1)
 			k.Bins[bin]++
 			if k.Slowest == nil || d.End-d.Start > k.Slowest.To-k.Slowest.From {
-				k.Slowest = new(o.place(input, d.GPU, 0, d.Start, d.End))
+				k.Slowest = new(o.place(input, d.GPU, d.Start, d.End))
 			}
 		}
 	}

@@ -24,6 +24,7 @@ type Handler = func(ctx context.Context, request []byte) (answer any, err error)
 type Overview struct {
 	inputs, compared []analysis.Input
 	origin           int64
+	owners           []string
 	sections         map[string]Handler
 	// Readings take turns, so that their memory does not add up. Tables and queries do not wait for sections.
 	sectionTurn, tableTurn turn
@@ -33,10 +34,10 @@ type Overview struct {
 	losses map[string]int64 // readings find more
 }
 
-// New takes the traces of a run and, if there is one, of the run to compare it with. They must be idle during the call.
+// New takes the traces of a run and, if there is one, of an earlier run to compare it with. They must be idle during the call.
 func New(inputs, compared []analysis.Input) *Overview {
 	o := &Overview{inputs: clones(context.Background(), inputs), compared: clones(context.Background(), compared),
-		origin: timeline.Origin(inputs), sectionTurn: newTurn(), tableTurn: newTurn(), losses: map[string]int64{}}
+		origin: timeline.Origin(inputs), owners: ownersOf(inputs), sectionTurn: newTurn(), tableTurn: newTurn(), losses: map[string]int64{}}
 	o.noteLosses(o.inputs)
 	o.sections = map[string]Handler{
 		"summary":   section(o, summaryOf),
@@ -55,6 +56,7 @@ func New(inputs, compared []analysis.Input) *Overview {
 func (o *Overview) Handlers() map[string]Handler {
 	handlers := map[string]Handler{
 		"run":    func(context.Context, []byte) (any, error) { return o.run(), nil },
+		"check":  once(o.check),
 		"schema": func(context.Context, []byte) (any, error) { return o.schema(), nil },
 		"table":  decoding(o.table),
 		"sql":    decoding(o.sql),

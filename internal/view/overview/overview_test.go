@@ -192,12 +192,13 @@ func TestRanksAreAddedUpAndTheSlowestRunIsFound(t *testing.T) {
 	o := New(job(t), nil)
 	solve := ask[Kernels](t, o, "kernels", nil).Kernels[0]
 	from := slowStep*stepTime + 1_003_000
-	if p := solve.Slowest; p.From != from || p.To != from+10*(200_000+slowStep) {
+	if p := solve.Slowest; p.Owner != "rank 1 · " || p.GPU != "GPU 1" || p.From != from || p.To != from+10*(200_000+slowStep) {
 		t.Errorf("the slowest run is at %+v", p)
 	}
 	if want := []int64{steps - 1, steps - 1, 1, 1}; !slices.Equal(slices.DeleteFunc(solve.Bins, func(n int64) bool { return n == 0 }), want) {
 		t.Errorf("the bins with runs are %v, want %v", solve.Bins, want)
 	}
+	expectIn(t, ask[Run](t, o, "run", nil).Headline, "a job of app; all 2 exited with 0")
 	var idle, blamed float64
 	gpus := ask[Breakdown](t, o, "breakdown", nil).GPUs
 	for _, gpu := range gpus {
@@ -266,7 +267,7 @@ func TestQueryIsTheTerminals(t *testing.T) {
 
 func TestComparisonIsTheTerminals(t *testing.T) {
 	a, b := single(t), open(t, record(t, 0, 0, 200_000))
-	c := ask[Comparison](t, New(a, b), "compare", nil)
+	c := ask[Comparison](t, New(b, a), "compare", nil)
 	result, err := diff.Compare(a, b, diff.DefaultLimits())
 	if err != nil || c.Changed == 0 {
 		t.Fatalf("%d changes: %v", c.Changed, err)
@@ -315,6 +316,9 @@ func TestNotices(t *testing.T) {
 			t.Fatalf("%v: %.2000s", err, text)
 		}
 		run := answers["run"].(*Run)
+		if checked := ask[Run](t, New(open(t, c.file), nil), "check", nil); !slices.Equal(checked.Notices, run.Notices) {
+			t.Errorf("a check finds %v, and reading finds %v", checked.Notices, run.Notices)
+		}
 		expectIn(t, strings.NewReplacer("[", "", "]", "", "{", "", "}", "").Replace(fmt.Sprintf("%s %v %v", run.Headline, run.Failed, run.Notices)), c.want)
 		if answers["table/kernels"] == nil || answers["table/dispatches"] != nil {
 			t.Error("a snapshot must have the totals, and not every event")

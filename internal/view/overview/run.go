@@ -1,6 +1,7 @@
 package overview
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -9,7 +10,6 @@ import (
 	"github.com/roclens/roclens/internal/analysis"
 	"github.com/roclens/roclens/internal/report"
 	"github.com/roclens/roclens/internal/units"
-	"github.com/roclens/roclens/trace"
 )
 
 // A Run is what the page's header shows.
@@ -22,7 +22,7 @@ type Run struct {
 	Tables   []TableName `json:"tables"`
 }
 
-// A Notice is of the kind simulated, empty, failed, loss or note.
+// A Notice is of the kind simulated, empty, loss or note.
 type Notice struct {
 	Kind string `json:"kind"`
 	Text string `json:"text"`
@@ -39,19 +39,35 @@ func (o *Overview) run() *Run {
 	summary := analysis.Summarize(o.inputs, 0)
 	run := &Run{Name: report.Printable(filepath.Base(nameOf(o.inputs))), Compared: len(o.compared) > 0, Notices: o.notices()}
 	run.Headline = strings.TrimPrefix(report.Headline(summary), report.Printable(nameOf(o.inputs))+": ")
-	var failed int64
+	var failed, succeeded int
 	for _, src := range summary.Sources {
 		if src.EndedBadly() {
 			failed++
+		} else if src.Ending != nil && !src.Running() && src.Catalog.Run.Origin == "" {
+			succeeded++
 		}
 	}
-	if run.Failed = failed > 0; run.Failed && len(o.inputs) > 1 {
-		run.Notices = append(run.Notices, Notice{"failed", fmt.Sprintf("The program failed in %s of the %s traces.", units.Count(failed), units.Count(int64(len(o.inputs))))})
+	switch run.Failed = failed > 0; {
+	case len(o.inputs) > 1 && run.Failed:
+		run.Headline += fmt.Sprintf("; %d of %d failed", failed, len(o.inputs))
+	case len(o.inputs) > 1 && succeeded == len(o.inputs):
+		run.Headline += fmt.Sprintf("; all %d exited with 0", succeeded)
 	}
 	for _, d := range analysis.Definitions {
 		run.Tables = append(run.Tables, TableName{d.Name, isTotals(d)})
 	}
 	return run
+}
+
+// check is like run, but finds the damage first. It decodes nothing, and so need not wait for a turn.
+func (o *Overview) check(ctx context.Context) (*Run, error) {
+	err := o.read(ctx, newTurn(), func(inputs []analysis.Input) error {
+		for _, in := range inputs {
+			in.Verify()
+		}
+		return nil
+	})
+	return o.run(), err
 }
 
 // nameOf is a trace's path, or the folder that has all of several.
@@ -111,29 +127,4 @@ func summaryOf(inputs []analysis.Input) *Summary {
 	const columns, mostLines = 200, 30
 	facts, troubles := report.SummaryLines(analysis.Summarize(inputs, analysis.NeedAllEvents), columns)
 	return &Summary{first(facts, mostLines), first(troubles, mostLines)}
-}
-
-// A Place is a stretch of the timeline, and what is known of the track.
-type Place struct {
-	From int64 `json:"from"`
-	To   int64 `json:"to"`
-	// Input counts the traces from 0. GPU and Thread are IDs in its catalog, or 0.
-	Input  int   `json:"input"`
-	GPU    int64 `json:"gpu"`
-	Thread int64 `json:"thread"`
-}
-
-// ownerOf names one of several traces, and is empty for the only one.
-func ownerOf(inputs []analysis.Input, i int) string {
-	if len(inputs) == 1 {
-		return ""
-	}
-	if rank, single := analysis.RankOf(inputs[i]); single {
-		return fmt.Sprint("rank ", rank, " · ")
-	}
-	return report.Printable(filepath.Base(inputs[i].Path)) + " · "
-}
-
-func (o *Overview) place(input int, gpu trace.GPUID, thread trace.ThreadID, start, end int64) Place {
-	return Place{start - o.origin, end - o.origin, input, int64(gpu), int64(thread)}
 }

@@ -45,10 +45,10 @@ func (o *Overview) breakdown(inputs []analysis.Input) *Breakdown {
 	var all []GPUTime
 	for i, in := range inputs {
 		for _, b := range analysis.Breakdowns(in) {
-			all = append(all, GPUTime{Name: ownerOf(inputs, i) + analysis.GPUName(&in.Catalog, b.GPU), Wall: duration(b.End - b.Start),
+			all = append(all, GPUTime{Name: report.Printable(o.owners[i]) + analysis.GPUName(&in.Catalog, b.GPU), Wall: duration(b.End - b.Start),
 				Compute: duration(b.Compute), Communication: duration(b.ExposedCommunication), Copies: duration(b.ExposedCopies),
 				Idle: duration(b.Idle), Paused: duration(b.Paused), Busy: percent(analysis.GPUTime{Busy: b.Busy(), Idle: b.Idle}.BusyPercent()),
-				Place: o.place(i, b.GPU, 0, b.Start, b.End)})
+				Place: o.place(i, b.GPU, b.Start, b.End)})
 		}
 	}
 	return &Breakdown{first(all, mostGPUs), max(0, len(all)-mostGPUs)}
@@ -106,7 +106,7 @@ func (o *Overview) idle(inputs []analysis.Input) *Idle {
 	for _, s := range first(ranked, mostCauses) {
 		idle.Causes = append(idle.Causes, Cause{Cause: s.Cause.String(), Name: symbol.Shorten(report.Printable(s.Name), labelWidth),
 			Count: count(s.Count), Total: duration(s.Time), Share: percent(analysis.Percentage(s.Time, whole)), Longest: duration(s.Longest),
-			Place: o.place(s.input, s.GPU, 0, s.LongestStart, s.LongestStart+s.Longest)})
+			Place: o.place(s.input, s.GPU, s.LongestStart, s.LongestStart+s.Longest)})
 	}
 	idle.More = len(ranked) - len(idle.Causes)
 	return idle

@@ -6,7 +6,7 @@ export interface Run {
   name: string;
   headline: string;
   failed: boolean;
-  notices: { kind: "simulated" | "empty" | "failed" | "loss" | "note"; text: string }[];
+  notices: { kind: "simulated" | "empty" | "loss" | "note"; text: string }[];
   compared: boolean;
   tables: { name: string; totals: boolean }[];
 }
@@ -22,11 +22,13 @@ export interface Amount {
   text: string;
 }
 
-/** A stretch of time, and what is known of its track. */
+/** A stretch of time, and what is known of its track's headings. */
 export interface Place extends Span {
-  input: number;
-  gpu: number;
-  thread: number;
+  /** How the outer heading begins. */
+  owner: string;
+  /** The inner heading, or the number in that of a thread. */
+  gpu: string;
+  tid: number;
 }
 
 export type Part = "compute" | "communication" | "copies" | "idle" | "paused";
@@ -67,7 +69,7 @@ export interface Kernels {
   more: number;
 }
 
-export interface Finding extends Record<"rule" | "heading" | "subject" | "evidence" | "where" | "try", string> {
+export interface Finding extends Record<"rule" | "heading" | "evidence" | "where" | "try", string> {
   place: Place;
 }
 

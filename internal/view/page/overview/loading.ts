@@ -39,9 +39,9 @@ export class Loader {
     if (!running.signal.aborted) this.options.onEnd();
   }
 
-  cancel(): void {
+  cancel(text: string): void {
     this.running?.abort();
-    this.show("cancelled", remark("Cancelled."));
+    this.show("cancelled", remark(text));
     this.options.onEnd();
   }
 

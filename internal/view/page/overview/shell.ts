@@ -1,7 +1,7 @@
 // The header, the notices and the tabs.
 
 import { ask, hasServer, timelineSource } from "../api";
-import { type Child, el, fill, messageOf } from "../dom";
+import { type Child, button, el, fill, messageOf } from "../dom";
 import { mountTimeline } from "../timeline";
 import type { Timeline, TimelineState } from "../timelineapi";
 import { counted } from "../units";
@@ -62,6 +62,10 @@ export function startShell(): void {
     shownNotices = JSON.stringify(run.notices);
   }
 
+  function showFailure(error: unknown): void {
+    notices.append(el("p", { class: "notice", "data-notice": "failed" }, ...prose(messageOf(error))));
+  }
+
   function refreshNotices(): void {
     ask<Run>("run").then(showRun, () => {}); // what called for it has told of the failure
   }
@@ -74,14 +78,20 @@ export function startShell(): void {
       themeSwitch(() => timeline?.redraw())),
     notices,
     el("main", {}, ...parts.map((part) => part.panel)));
-  context.run.then(showRun, (error) => fill(notices, el("p", { class: "notice", "data-notice": "failed" }, ...prose(messageOf(error)))));
+  context.run.then(showRun, showFailure);
   show(navigation.address);
+  // The search for damage reads the whole file, so it lets the first picture go first.
+  if (hasServer()) context.source.layout().then(() => ask<Run>("check")).then(showRun, showFailure);
 }
 
 /** Folds all but the first few, which leaves the screen to the trace. */
 function noticesOf({ notices }: Run): Child[] {
   const unfolded = notices.length > 4 ? 3 : 4;
-  const lines = notices.map(({ kind, text }) => el("p", { class: "notice", "data-notice": kind }, ...prose(text)));
+  const lines = notices.map(({ kind, text }) => {
+    const hide = kind === "note" && button({ title: "Hide this note", "aria-label": "Hide this note" }, () => line.remove(), "×");
+    const line: HTMLElement = el("p", { class: "notice", "data-notice": kind }, hide, ...prose(text));
+    return line;
+  });
   const folded = lines.splice(unfolded);
   return [...lines, folded.length > 0 && el("details", {}, el("summary", {}, counted(folded.length, "more notice", "more notices")), ...folded)];
 }

@@ -21,7 +21,7 @@ export const mountSQL: MountTab = (panel, context) => {
   const box = el("textarea", { id: "sql-query", rows: 6, spellcheck: "false", autocapitalize: "off", "aria-label": "Query" });
   const limit = limitChoice("sql-limit");
   const start = button({ id: "sql-run", class: "primary", title: "Ctrl+Enter" }, run, "Run");
-  const cancel = button({ id: "sql-cancel", disabled: true }, () => result.cancel(), "Cancel");
+  const cancel = button({ id: "sql-cancel", disabled: true }, () => result.cancel("Cancelled."), "Cancel");
   const result = new Loader("sql-result", {
     onEnd() {
       if (document.activeElement === cancel) start.focus();
@@ -49,7 +49,7 @@ export const mountSQL: MountTab = (panel, context) => {
   box.addEventListener("input", () => context.navigation.note({ query: box.value }));
   box.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) run();
-    if (event.key === "Escape" && !cancel.disabled) result.cancel();
+    if (event.key === "Escape" && !cancel.disabled) result.cancel("Cancelled.");
   });
   const schema = new Loader("sql-schema", { retry: true, onEnd() {} });
   void schema.load("Reading", async () => (await ask<Schema>("schema")).map(({ name, columns }) =>
@@ -61,6 +61,8 @@ export const mountSQL: MountTab = (panel, context) => {
       result.element),
     el("aside", { class: "side schema", "aria-label": "Schema" }, el("h3", {}, "Tables and columns"), schema.element));
   return ({ query = example }) => {
-    if (box.value !== query) box.value = query;
+    if (box.value === query) return;
+    box.value = query;
+    if (result.element.dataset.state) result.cancel(""); // it answers another query
   };
 };

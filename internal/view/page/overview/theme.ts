@@ -4,7 +4,7 @@ import { button } from "../dom";
 export function themeSwitch(onChange: () => void): HTMLElement {
   const system = matchMedia("(prefers-color-scheme: dark)");
   const root = document.documentElement;
-  const control = button({ id: "theme", class: "quiet" }, () => {
+  const control = button({ id: "theme" }, () => {
     const theme = root.dataset.theme === "dark" ? "light" : "dark";
     stored((storage) => (theme === systemTheme() ? storage.removeItem("theme") : storage.setItem("theme", theme)));
     apply(theme);
