@@ -3,6 +3,8 @@ module github.com/roclens/roclens
 go 1.26.0
 
 require (
+	github.com/chromedp/cdproto v0.160.1
+	github.com/chromedp/chromedp v0.24.0
 	github.com/evanw/esbuild v0.28.2
 	github.com/go-json-experiment/json v1.27.2
 	github.com/google/pprof v0.0.0-20261118010117-084b33a85f63

@@ -1,0 +1,128 @@
+package e2e
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
+)
+
+func startBrowser(t *testing.T) context.Context {
+	t.Helper()
+	path, err := exec.LookPath("chromium")
+	if err != nil {
+		t.Fatal(err)
+	}
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1400, 900),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	t.Cleanup(stop)
+	ctx, stop = chromedp.NewContext(ctx)
+	t.Cleanup(stop)
+	if err := chromedp.Do(ctx); err != nil {
+		t.Fatal(err)
+	}
+	return ctx
+}
+
+// A tab fails its test if its page writes to the console, or loads anything but what is below its address.
+type tab struct {
+	*testing.T
+	ctx context.Context
+}
+
+func openTab(t *testing.T, browser context.Context, address string) tab {
+	t.Helper()
+	ctx, closeTab := chromedp.NewContext(browser)
+	messages, requests := chromedp.Console(ctx), chromedp.Events(ctx, network.RequestWillBeSent)
+	problems := make(chan []string)
+	go func() {
+		var found []string
+		for message, err := range messages {
+			if err == nil {
+				found = append(found, "the console has "+message.String())
+			}
+		}
+		for sent, err := range requests {
+			if own, _, _ := strings.Cut(address, "#"); err == nil && !strings.HasPrefix(sent.Request.URL, own) && !strings.HasPrefix(sent.Request.URL, "data:") {
+				found = append(found, "the page asked for "+sent.Request.URL)
+			}
+		}
+		problems <- found
+	}()
+	t.Cleanup(func() {
+		closeTab()
+		for _, problem := range <-problems {
+			t.Error(problem)
+		}
+	})
+	if _, err := chromedp.Call(ctx, page.BringToFront, struct{}{}); err != nil {
+		t.Fatal(err)
+	}
+	b := tab{t, ctx}
+	b.do(chromedp.Navigate(address))
+	return b
+}
+
+const browserPatience = 20 * time.Second
+
+func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, browserPatience)
+	defer cancel()
+	if err := chromedp.Do(ctx, steps...); err != nil {
+		b.Fatal(err)
+	}
+}
+
+// script puts values into JavaScript, one at each $.
+func script(code string, values ...any) string {
+	parts := strings.SplitN(code, "$", len(values)+1)
+	for i, value := range values {
+		literal, _ := json.Marshal(value)
+		parts[i] += string(literal)
+	}
+	return strings.Join(parts, "")
+}
+
+func evaluate[T any](b tab, code string, values ...any) T {
+	b.Helper()
+	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](script(code, values...)))
+	if err != nil {
+		b.Fatal(err)
+	}
+	return value
+}
+
+func (b tab) waitUntil(code string, values ...any) {
+	b.Helper()
+	condition := script(code, values...)
+	for start := time.Now(); !evaluate[bool](b, "Boolean("+condition+")"); time.Sleep(10 * time.Millisecond) {
+		if time.Since(start) > browserPatience {
+			b.Fatalf("it never came true that %s; the page says:\n%s", condition, evaluate[string](b, "document.body.innerText"))
+		}
+	}
+}
+
+func (b tab) waitForText(selector, text string) {
+	b.Helper()
+	b.waitUntil("document.querySelector($)?.innerText.includes($)", selector, text)
+}
+
+func (b tab) text(selector string) string {
+	b.Helper()
+	return evaluate[string](b, "document.querySelector($).innerText", selector)
+}
+
+func (b tab) click(selector string) {
+	b.Helper()
+	b.waitUntil("document.querySelector($)?.checkVisibility()", selector)
+	b.do(chromedp.Click(selector))
+}
