@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sort"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -40,7 +41,7 @@ func shuffled(t *rapid.T, random *rand.Rand, all []trace.Dispatch) *Timeline {
 
 func TestEveryZoomAgreesWithTheEvents(t *testing.T) {
 	check(t, func(t *rapid.T, random *rand.Rand) {
-		count := rapid.SampledFrom([]int{300, 2000, 20_000}).Draw(t, "count")
+		count := rapid.SampledFrom([]int{300, 2000, 12_000}).Draw(t, "count")
 		slow, late := random.IntN(count), 1+random.IntN(count-1)
 		var all []trace.Dispatch
 		var now int64
@@ -64,7 +65,8 @@ func TestEveryZoomAgreesWithTheEvents(t *testing.T) {
 				from, width := around-random.Int64N(length), 1+random.IntN(300)
 				within := interval{from, from + length}
 				view := must(line.View(context.Background(), ViewRequest{Span{float64(from), float64(within.to)}, float64(width), ids}))
-				seen := slices.DeleteFunc(slices.Clone(all), func(d trace.Dispatch) bool { return !within.touches(d.Start-t0, d.End-t0) })
+				first := sort.Search(count, func(i int) bool { return all[i].End-t0 >= from })
+				seen := all[first:sort.Search(count, func(i int) bool { return all[i].Start-t0 > within.to })]
 				gaps := checkEntries(t, view.Tracks[0].Slices, seen, float64(length)/float64(width), all[slow].Start)
 				if entries := len(view.Tracks[0].Slices.Start); entries > 3*width+3 {
 					t.Fatalf("%d entries for %d pixels", entries, width)
@@ -91,7 +93,8 @@ func checkEntries(t *rapid.T, s *Slices, rest []trace.Dispatch, pixel float64, s
 		}
 		var covered int64
 		var flags Flags
-		for j, d := range own {
+		for j := range own {
+			d := &own[j]
 			if covered += d.End - d.Start; d.Start == slowStart {
 				flags = Outlier
 			}

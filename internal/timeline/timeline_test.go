@@ -251,6 +251,23 @@ func TestEmptyTraceHasNoNullLists(t *testing.T) {
 		`{"names":[],"labels":[],"tracks":[{"id":"other"}]},[],{"rows":[],"more":0},{"matches":0,"found":null}]`)
 }
 
+func TestDamagedTraceShowsWhatIsIntact(t *testing.T) {
+	data := shape{launches: 9000, threads: 1}.encode()
+	data[len(data)/4] ^= 0xff
+	in := inputOf(data[:len(data)*3/4])
+	line := indexed(t, memoryBytes, in)
+	var shown, intact int64
+	for _, row := range must(line.Statistics(t.Context(), StatisticsRequest{Span{0, float64(line.duration)}, allIDs(line)})).Rows {
+		shown += row.Count
+	}
+	for b := range trace.Batches(in.Reader) {
+		intact += int64(b.Len() - len(b.Losses))
+	}
+	if shown != intact || intact == 0 || intact == in.EventCount() {
+		t.Errorf("%d events are shown, and %d of %d are intact", shown, intact, in.EventCount())
+	}
+}
+
 func TestBadRequests(t *testing.T) {
 	line := small(t)
 	for want, request := range map[string]ViewRequest{"width": {Span: Span{0, 1}}, "ends before": {Span: Span{1, 0}, Width: 1}} {
