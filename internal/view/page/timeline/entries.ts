@@ -27,6 +27,12 @@ export function entriesOf(slices: Slices | undefined): Entry[] {
   }));
 }
 
+/** The entries of tracks that share a row. The longest come first, so that they are drawn under the others. */
+export function overlaid(pictures: TrackPicture[]): (Entry & { picture: TrackPicture })[] {
+  const entries = pictures.flatMap((picture) => entriesOf(picture.slices).map((entry) => Object.assign(entry, { picture })));
+  return pictures.length > 1 ? entries.sort((a, b) => b.to - b.from - (a.to - a.from)) : entries;
+}
+
 export const isGap = (entry: Entry): boolean => (entry.flags & flags.gap) !== 0;
 export const distance = (span: Span, time: number): number => Math.max(span.from - time, time - span.to, 0);
 

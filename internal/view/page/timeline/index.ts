@@ -220,7 +220,7 @@ class Controller implements Timeline {
   /** Gives what it selected. */
   private async click(point: Point): Promise<Span | undefined> {
     const hit = entryAt(this.scene, point);
-    if (hit && !isGap(hit)) return this.select(pick(this.source, hit.track, hit));
+    if (hit && !isGap(hit)) return this.select(pick(this.source, hit.picture.id, hit));
     if (hit) this.selectSpan({ from: hit.from, to: hit.to });
     else this.clear();
     return hit;

@@ -30,6 +30,10 @@ export class Scene {
     return this.lines.between(this.scrollTop - margin, this.scrollTop + this.height + margin);
   }
 
+  picturesOn(line: Line): TrackPicture[] {
+    return line.shows.flatMap((id) => this.pictures.get(id) ?? []);
+  }
+
   visibleTracks(margin = 0): string[] {
     return this.visible(margin).flatMap((line) => line.shows);
   }

@@ -2,7 +2,7 @@
 import { flags } from "../timelineapi";
 import { duration } from "../units";
 import { colourOf, ink } from "./colours";
-import { type Entry, entriesOf, isGap, type TrackPicture } from "./entries";
+import { type Entry, isGap, overlaid } from "./entries";
 import { type Line, rowHeight, rowTop } from "./lines";
 import type { Scene } from "./scene";
 import type { Surface } from "./surface";
@@ -55,12 +55,11 @@ function drawMarks(surface: Surface, entry: Entry, left: number, right: number, 
   }
 }
 
-export function drawSlices(surface: Surface, scene: Scene, line: Line, picture: TrackPicture): void {
+export function drawSlices(surface: Surface, scene: Scene, line: Line): void {
   const { view } = scene;
   const { theme } = surface;
-  const byName = looksOf(picture.names, scene.search);
   const marked: Parameters<typeof drawMarks>[] = [];
-  for (const entry of entriesOf(picture.slices)) {
+  for (const entry of overlaid(scene.picturesOn(line))) {
     const top = rowTop(line, entry.row) - scene.scrollTop + 1;
     if (entry.to < view.from || entry.from > view.to || top < -rowHeight || top > surface.height) continue;
     const [left, right] = [Math.max(view.x(entry.from), 0), Math.min(view.x(entry.to), surface.width)];
@@ -68,7 +67,7 @@ export function drawSlices(surface: Surface, scene: Scene, line: Line, picture: 
       if (line.track) drawGap(surface, entry, left, right, top);
       continue;
     }
-    const { colour, dimmed } = byName[entry.name]!;
+    const { colour, dimmed } = looksOf(entry.picture.names, scene.search)[entry.name]!;
     const [fill, opacity] = dimmed ? [theme.muted, 0.25] : [colour, 1];
     if (entry.count > 1) {
       // The solid part is as high as the events are dense.
@@ -81,7 +80,7 @@ export function drawSlices(surface: Surface, scene: Scene, line: Line, picture: 
       // A seam tells an event from the next of the same name.
       surface.box(left, Math.max(right - 1, left + narrowestEvent), top, sliceHeight, fill, opacity);
       if (right - left > narrowestLabel) {
-        const label = surface.fit(picture.labels[entry.name]!, right - left - 7);
+        const label = surface.fit(entry.picture.labels[entry.name]!.replace(/^void /, ""), right - left - 7);
         surface.text(label, (left + right) / 2, top + sliceHeight / 2 + 0.5, dimmed ? theme.muted : ink, "center");
       }
     }

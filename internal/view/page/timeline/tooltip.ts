@@ -1,7 +1,7 @@
 import { el, fill } from "../dom";
 import { type Counter, flags } from "../timelineapi";
 import { count, duration, measured, percent } from "../units";
-import { distance, type Entry, entriesOf, isGap, nearest } from "./entries";
+import { distance, type Entry, isGap, nearest, overlaid, type TrackPicture } from "./entries";
 import { firstWhere, rowHeight, rowTop } from "./lines";
 import { moment } from "./ruler";
 import type { Scene } from "./scene";
@@ -22,14 +22,13 @@ export const marks = [
 ];
 
 /** A marked entry is often a pixel wide, so it wins over small neighbours. */
-export function entryAt(scene: Scene, { x, y }: Point): (Entry & { track: string }) | undefined {
+export function entryAt(scene: Scene, { x, y }: Point): (Entry & { picture: TrackPicture }) | undefined {
   const line = scene.lines.at(y + scene.scrollTop);
   if (!line) return undefined;
   const isAtHeight = (e: Entry) => Math.floor((y + scene.scrollTop - rowTop(line, e.row)) / rowHeight) === 0;
   const time = scene.view.time(x);
   const reach = reachPixels * scene.view.perPixel;
-  const near = line.shows.toReversed().flatMap((track) =>
-    entriesOf(scene.pictures.get(track)?.slices).filter((e) => isAtHeight(e) && distance(e, time) <= reach).map((e) => ({ ...e, track })));
+  const near = overlaid(scene.picturesOn(line)).filter((e) => isAtHeight(e) && distance(e, time) <= reach).reverse();
   const events = near.filter((e) => !isGap(e));
   return nearest(events.filter((e) => e.flags && e.to - e.from < reach), time) ?? nearest(events, time) ?? (line.track && near[0]);
 }
@@ -55,7 +54,7 @@ function describe(scene: Scene, point: Point): string[] {
   const length = duration(entry.to - entry.from);
   const start = moment(entry.from, view.perPixel);
   if (isGap(entry)) return [`A gap of ${length}`, `From ${start}, and unusually long for this track`];
-  const label = scene.pictures.get(entry.track)!.labels[entry.name]!;
+  const label = entry.picture.labels[entry.name]!;
   const notes = marks.filter((mark) => entry.flags & mark.flag).map((mark) => mark.text);
   if (entry.count === 1) return [label, `${length}, from ${start}`, ...notes];
   return [`${count(entry.count)} events in ${length}`, `They cover ${percent(entry.density * 100)} of it`, `Longest: ${label}`,

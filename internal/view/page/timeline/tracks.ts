@@ -11,11 +11,9 @@ import { clamp } from "./viewport";
 function drawLine(surface: Surface, scene: Scene, line: Line): void {
   const { theme, width } = surface;
   const top = line.top - scene.scrollTop;
-  const pictures = line.shows.flatMap((id) => scene.pictures.get(id) ?? []);
-  for (const picture of pictures) {
-    if (picture.counter) drawCounter(surface, scene, line, picture.counter);
-    else drawSlices(surface, scene, line, picture);
-  }
+  const pictures = scene.picturesOn(line);
+  if (pictures[0]?.counter) drawCounter(surface, scene, line, pictures[0].counter);
+  else drawSlices(surface, scene, line);
   if (pictures.some((picture) => picture.pending)) surface.tag("Indexing…", 4, top + 13, theme.muted);
   surface.box(0, width, top + line.height - 1, 1, theme.border, 0.6);
 }
