@@ -40,6 +40,15 @@ function drawGap(surface: Surface, entry: Entry, left: number, right: number, to
   if (right - left > 60 && surface.measure(label) + 8 < right - left) surface.text(label, (left + right) / 2, y, theme.muted, "center");
 }
 
+function drawDense(surface: Surface, left: number, right: number, top: number, density: number, fill: string, opacity: number): void {
+  // The solid part is as high as the events are dense.
+  const solid = Math.max(Math.round(density * sliceHeight), 2);
+  surface.box(left, right, top, sliceHeight - solid, fill, opacity * 0.5);
+  surface.box(left, right, top + sliceHeight - solid, solid, fill, opacity);
+  // Stripes tell many events that follow closely from one long one.
+  for (let x = Math.ceil(left / stripePitch) * stripePitch; x < right - 0.5; x += stripePitch) surface.box(x, x, top, sliceHeight, surface.theme.bg, 0.3);
+}
+
 function drawMarks(surface: Surface, entry: Entry, left: number, right: number, top: number): void {
   const { theme } = surface;
   const bottom = top + sliceHeight;
@@ -58,6 +67,7 @@ function drawMarks(surface: Surface, entry: Entry, left: number, right: number, 
 export function drawSlices(surface: Surface, scene: Scene, line: Line): void {
   const { view } = scene;
   const { theme } = surface;
+  const rowEnds: number[] = [];
   const marked: Parameters<typeof drawMarks>[] = [];
   for (const entry of overlaid(scene.picturesOn(line))) {
     const top = rowTop(line, entry.row) - scene.scrollTop + 1;
@@ -69,13 +79,13 @@ export function drawSlices(surface: Surface, scene: Scene, line: Line): void {
     }
     const { colour, dimmed } = looksOf(entry.picture.names, scene.search)[entry.name]!;
     const [fill, opacity] = dimmed ? [theme.muted, 0.25] : [colour, 1];
-    if (entry.count > 1) {
-      // The solid part is as high as the events are dense.
-      const solid = Math.max(Math.round(entry.density * sliceHeight), 2);
-      surface.box(left, right, top, sliceHeight - solid, fill, opacity * 0.5);
-      surface.box(left, right, top + sliceHeight - solid, solid, fill, opacity);
-      // Stripes tell many events that follow closely from one long one.
-      for (let x = Math.ceil(left / stripePitch) * stripePitch; x < right - 0.5; x += stripePitch) surface.box(x, x, top, sliceHeight, theme.bg, 0.3);
+    const isCrowded = right - left < 1 && Math.abs(left - (rowEnds[entry.row] ?? -Infinity)) < 2 * narrowestEvent;
+    rowEnds[entry.row] = right;
+    if (entry.count === 1 && isCrowded) {
+      // Widened like a lone event, a loop of short calls would look like a thread that is always in one.
+      drawDense(surface, left, right, top, right - left, fill, opacity);
+    } else if (entry.count > 1) {
+      drawDense(surface, left, right, top, entry.density, fill, opacity);
     } else {
       // A seam tells an event from the next of the same name.
       surface.box(left, Math.max(right - 1, left + narrowestEvent), top, sliceHeight, fill, opacity);
