@@ -10,11 +10,10 @@ import (
 
 // The bounds of a Grid.
 const (
-	defaultRows  = 200
-	snapshotRows = 200
-	mostRows     = 2000
-	longestCell  = 4000    // in bytes
-	mostText     = 8 << 20 // in bytes
+	defaultRows = 200
+	mostRows    = 2000
+	longestCell = 4000    // in bytes
+	mostText    = 8 << 20 // in bytes
 )
 
 // A Grid is the first rows of a table or result, worded as in the terminal.

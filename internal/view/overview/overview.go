@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -61,9 +62,7 @@ func (o *Overview) Handlers() map[string]Handler {
 		"table":  decoding(o.table),
 		"sql":    decoding(o.sql),
 	}
-	for name, handler := range o.sections {
-		handlers[name] = handler
-	}
+	maps.Copy(handlers, o.sections)
 	return handlers
 }
 
@@ -77,15 +76,12 @@ func (o *Overview) Snapshot(ctx context.Context) (map[string]any, error) {
 		}
 		answers[name] = answer
 	}
-	for _, d := range analysis.Definitions {
-		if !isTotals(d) {
-			continue
-		}
-		grid, err := o.table(ctx, TableRequest{Name: d.Name, Limit: snapshotRows})
-		if err != nil {
-			return nil, err
-		}
-		answers["table/"+d.Name] = grid
+	grids, err := o.allTotals(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for name, grid := range grids {
+		answers["table/"+name] = grid
 	}
 	run := o.run() // last, as the others may find damage
 	run.Tables = slices.DeleteFunc(run.Tables, func(t TableName) bool { return !t.Totals })

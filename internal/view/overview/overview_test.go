@@ -140,7 +140,14 @@ func expectIn(t *testing.T, whole string, parts ...string) {
 func TestEveryTableIsTheTerminals(t *testing.T) {
 	inputs := job(t)
 	o := New(inputs, nil)
+	snapshot, err := New(inputs, nil).Snapshot(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
 	for _, d := range analysis.Definitions {
+		if grid, found := snapshot["table/"+d.Name].(*Grid); found && grid.words(false) != terminalTable(t, d.Name, inputs) {
+			t.Errorf("%s, in a snapshot, is %.500s", d.Name, grid.words(false))
+		}
 		for range 2 { // the second time, totals are held
 			grid := ask[Grid](t, o, "table", TableRequest{Name: d.Name, Limit: 600})
 			if got, want := grid.words(false), terminalTable(t, d.Name, inputs); !strings.HasPrefix(want, got) || grid.More != (got != want) {

@@ -32,35 +32,63 @@ func (o *Overview) table(ctx context.Context, request TableRequest) (grid *Grid,
 	}
 	err = o.read(ctx, o.tableTurn, func(inputs []analysis.Input) error {
 		table := o.held.table(d, inputs, func() bool { return ctx.Err() == nil && readErrors(inputs) == nil })
-		limit, column := rowLimit(request.Limit), table.ColumnIndex(request.Sort)
-		var rows []cells
-		grid = newGrid(table.Columns)
-		switch {
-		case column >= 0:
-			rows, grid.Total = least(table.Rows, limit+1, byColumn(column, table.Columns[column].Unit, request.Descending))
-		case request.Sort != "":
-			return fmt.Errorf("the table %s has no column %q to sort by", d.Name, request.Sort)
-		case isTotals(d):
-			rows, grid.Total = least(table.Rows, limit+1, func(_, _ cells) int { return 0 })
-		default:
-			for row := range table.Rows {
-				if rows = append(rows, slices.Clone(row)); len(rows) > limit {
-					break
-				}
+		grid, err = o.gridOf(d, table, request)
+		return err
+	})
+	return grid, err
+}
+
+// allTotals has the start of each table of totals. Those of a Summary share one reading.
+func (o *Overview) allTotals(ctx context.Context) (map[string]*Grid, error) {
+	grids := map[string]*Grid{}
+	return grids, o.read(ctx, o.tableTurn, func(inputs []analysis.Input) (err error) {
+		summary := analysis.Summarize(inputs, analysis.NeedAllEvents|analysis.NeedQuantiles)
+		for _, d := range analysis.Definitions {
+			var table analysis.Table
+			switch {
+			case !isTotals(d):
+				continue
+			case d.FromSummary != nil:
+				table = d.FromSummary(summary)
+			default:
+				table = d.Table(inputs)
 			}
-		}
-		for _, row := range first(rows, limit) {
-			if !grid.add(o.worded(grid, table.Columns, row)) {
-				break
+			if grids[d.Name], err = o.gridOf(d, table, TableRequest{}); err != nil {
+				return err
 			}
-		}
-		grid.More = len(grid.Rows) < len(rows)
-		if why := d.WhyEmpty(inputs); len(rows) == 0 && why != "" {
-			grid.Notes = append(grid.Notes, why)
 		}
 		return nil
 	})
-	return grid, err
+}
+
+func (o *Overview) gridOf(d analysis.Definition, table analysis.Table, request TableRequest) (*Grid, error) {
+	limit, column := rowLimit(request.Limit), table.ColumnIndex(request.Sort)
+	var rows []cells
+	grid := newGrid(table.Columns)
+	switch {
+	case column >= 0:
+		rows, grid.Total = least(table.Rows, limit+1, byColumn(column, table.Columns[column].Unit, request.Descending))
+	case request.Sort != "":
+		return nil, fmt.Errorf("the table %s has no column %q to sort by", d.Name, request.Sort)
+	case isTotals(d):
+		rows, grid.Total = least(table.Rows, limit+1, func(_, _ cells) int { return 0 })
+	default:
+		for row := range table.Rows {
+			if rows = append(rows, slices.Clone(row)); len(rows) > limit {
+				break
+			}
+		}
+	}
+	for _, row := range first(rows, limit) {
+		if !grid.add(o.worded(grid, table.Columns, row)) {
+			break
+		}
+	}
+	grid.More = len(grid.Rows) < len(rows)
+	if why := d.WhyEmpty(o.inputs); len(rows) == 0 && why != "" {
+		grid.Notes = append(grid.Notes, why)
+	}
+	return grid, nil
 }
 
 func (o *Overview) worded(grid *Grid, columns []analysis.Column, from cells) Row {
