@@ -3,8 +3,6 @@ package timeline
 import (
 	"cmp"
 	"context"
-	"math"
-	"slices"
 	"sort"
 
 	"github.com/roclens/roclens/internal/names"
@@ -54,6 +52,7 @@ type ExcerptSlices struct {
 type ExcerptDetails struct {
 	Track  int   `json:"track"`
 	Entry  int   `json:"entry"`
+	Name   int   `json:"name"`
 	Fields []int `json:"fields"`
 	Stack  []int `json:"stack"`
 }
@@ -99,7 +98,7 @@ func (t *Timeline) Excerpt(ctx context.Context, span Span, entries, details int)
 		}
 	}
 	x.link(&p.cursor, tracks, painted)
-	return x, cmp.Or(p.err, x.describe(ctx, t, tracks, painted, details))
+	return x, cmp.Or(p.err, x.describe(ctx, tracks, painted, details))
 }
 
 // size counts events or samples.
@@ -189,8 +188,7 @@ func (x *Excerpt) link(c *cursor, tracks []*track, painted []*Slices) {
 		for entry, count := range s.Count {
 			call := entryAt{-1, last}
 			if count == 1 {
-				work, _ := c.pick(tr.rows[s.Row[entry]], s.Start[entry], 0)
-				for _, launch := range c.launchOf(found{work, tr, s.Row[entry]}) {
+				for _, launch := range c.launchOf(c.entry(tr, s, entry)) {
 					if at, kept := calls[launch.place()]; kept {
 						call = at
 					}
@@ -199,41 +197,4 @@ func (x *Excerpt) link(c *cursor, tracks []*track, painted []*Slices) {
 			packed.CallTrack, packed.CallStep, last = append(packed.CallTrack, call.track), append(packed.CallStep, call.entry-last), call.entry
 		}
 	}
-}
-
-// describe adds the details of the most telling events: the flagged ones, then GPU work, the longest first.
-func (x *Excerpt) describe(ctx context.Context, t *Timeline, tracks []*track, painted []*Slices, most int) error {
-	var single []entryAt
-	for i, s := range painted {
-		for entry := 0; s != nil && entry < len(s.Count); entry++ {
-			if s.Count[entry] == 1 {
-				single = append(single, entryAt{i, entry})
-			}
-		}
-	}
-	weight := func(at entryAt) int64 {
-		s := painted[at.track]
-		return bit(s.Flags[at.entry] != 0)<<62 | bit(tracks[at.track].class.isWork())<<61 | min(s.End[at.entry]-s.Start[at.entry], math.MaxInt64>>3)
-	}
-	slices.SortStableFunc(single, func(a, b entryAt) int { return cmp.Compare(weight(b), weight(a)) })
-	x.Undescribed = max(len(single)-most, 0)
-	for _, at := range single[:len(single)-x.Undescribed] {
-		s := painted[at.track]
-		d, err := t.Details(ctx, DetailsRequest{Ref: Ref{tracks[at.track].id, s.Row[at.entry], float64(s.Start[at.entry])}})
-		if err != nil {
-			return err
-		} else if d == nil || d.To != float64(s.End[at.entry]) { // an instant, hidden by an event that starts with it
-			x.Undescribed++
-			continue
-		}
-		stored := ExcerptDetails{Track: at.track, Entry: at.entry}
-		for _, field := range d.Fields {
-			stored.Fields = append(stored.Fields, x.number(field.Name), x.number(field.Value))
-		}
-		for _, frame := range d.Stack {
-			stored.Stack = append(stored.Stack, x.number(frame))
-		}
-		x.Details = append(x.Details, stored)
-	}
-	return nil
 }

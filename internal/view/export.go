@@ -23,7 +23,7 @@ type limits struct{ entries, details, packedBytes int }
 
 // Export writes the page with its data, as one file that needs no server.
 func Export(w io.Writer, inputs []analysis.Input) error {
-	return export(w, inputs, limits{entries: 250_000, details: 2000, packedBytes: 3 << 20})
+	return export(w, inputs, limits{entries: 250_000, details: 20_000, packedBytes: 3 << 20})
 }
 
 func export(w io.Writer, inputs []analysis.Input, most limits) error {

@@ -27,6 +27,7 @@ interface StoredSlices extends Omit<Slices, "start" | "end"> {
 interface StoredDetails {
   track: number;
   entry: number;
+  name: number;
   /** Names and values in turn. */
   fields: number[];
   stack: number[];
@@ -114,10 +115,10 @@ export class StoredTimeline {
     const entry = near.findLast((entry) => entry.from <= time && time <= entry.to) ?? near.sort((a, b) => length(b) - length(a))[0];
     if (!entry) return null;
     const { texts } = this.stored;
-    const { fields = [], stack = [] } = entry.details ?? {};
+    const { name = entry.name, fields = [], stack = [] } = entry.details ?? {};
     const linked = entry.call ? [entry.call] : (entry.work ?? []).toSorted((a, b) => a.from - b.from).slice(0, maxLinks);
     const links = linked.map((other) => ({ ...placeOf(other), name: texts[other.name] }));
-    const details: Details = { ...placeOf(entry), name: texts[entry.name], fields: [], stack: stack.map((text) => texts[text]), links };
+    const details: Details = { ...placeOf(entry), name: texts[name], fields: [], stack: stack.map((text) => texts[text]), links };
     for (let i = 0; i < fields.length; i += 2) details.fields.push({ name: texts[fields[i]], value: texts[fields[i + 1]] });
     if (!entry.details) {
       const value = entry.count > 1 ? `${count(entry.count)} events are joined here, and named after the longest.` : "This event's details were left out.";
