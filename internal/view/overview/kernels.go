@@ -38,9 +38,11 @@ func (o *Overview) kernels(inputs []analysis.Input) *Kernels {
 	ranked := analysis.Summarize(inputs, analysis.NeedDispatches).Kernels.Ranked()
 	share, byName, top := analysis.Share(ranked), map[string]*Kernel{}, []*Kernel{}
 	for _, t := range first(ranked, mostKernels) {
-		k := &Kernel{Name: t.Name, Label: symbol.Shorten(report.Printable(t.Name), labelWidth), Count: count(t.Count), Total: duration(t.Total),
-			Share: percent(share(t)), Mean: Amount{Text: "-"}, Min: Amount{Text: "-"}, Max: Amount{Text: "-"}, Edges: []int64{}, Bins: []int64{}}
+		none := Amount{Text: "-"}
+		k := &Kernel{Name: t.Name, Label: symbol.Shorten(report.Printable(t.Name), labelWidth), Count: count(t.Count),
+			Total: none, Share: none, Mean: none, Min: none, Max: none, Edges: []int64{}, Bins: []int64{}}
 		if top = append(top, k); t.Finished() > 0 {
+			k.Total, k.Share = duration(t.Total), percent(share(t))
 			k.Mean, k.Min, k.Max, k.Edges = duration(int64(math.Round(t.Mean()))), duration(t.Min), duration(t.Max), edges(t.Min, t.Max)
 			k.Bins, byName[t.Name] = make([]int64, len(k.Edges)-1), k
 		}

@@ -56,9 +56,9 @@ func New(inputs, compared []analysis.Input) *Overview {
 // Handlers has each request's handler by its name.
 func (o *Overview) Handlers() map[string]Handler {
 	handlers := map[string]Handler{
-		"run":    func(context.Context, []byte) (any, error) { return o.run(), nil },
+		"run":    unread(o.run),
 		"check":  once(o.check),
-		"schema": func(context.Context, []byte) (any, error) { return o.schema(), nil },
+		"schema": unread(o.schema),
 		"table":  decoding(o.table),
 		"sql":    decoding(o.sql),
 	}
@@ -87,6 +87,11 @@ func (o *Overview) Snapshot(ctx context.Context) (map[string]any, error) {
 	run.Tables = slices.DeleteFunc(run.Tables, func(t TableName) bool { return !t.Totals })
 	answers["run"] = run
 	return answers, nil
+}
+
+// unread is for an answer that needs no events, and so cannot fail.
+func unread[Answer any](answer func() Answer) Handler {
+	return func(context.Context, []byte) (any, error) { return answer(), nil }
 }
 
 func decoding[Request, Answer any](answer func(context.Context, Request) (Answer, error)) Handler {

@@ -22,6 +22,7 @@ import (
 	"github.com/roclens/roclens/internal/diff"
 	"github.com/roclens/roclens/internal/query"
 	"github.com/roclens/roclens/internal/report"
+	"github.com/roclens/roclens/internal/timeline"
 	"github.com/roclens/roclens/trace"
 )
 
@@ -219,6 +220,24 @@ func TestRanksAreAddedUpAndTheSlowestRunIsFound(t *testing.T) {
 	}
 }
 
+// The page finds a Place's track by its headings, and its event by its times.
+func TestPlacesAreOnTheTimeline(t *testing.T) {
+	for _, inputs := range [][]analysis.Input{single(t), job(t), open(t, record(t, 0, 0, 100_000), record(t, 0, 0, 200_000))} {
+		place, tl := ask[Kernels](t, New(inputs, nil), "kernels", nil).Kernels[0].Slowest, timeline.Open(inputs)
+		if err := tl.Wait(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		if !slices.ContainsFunc(tl.Layout().Tracks, func(track timeline.Track) bool {
+			var request timeline.DetailsRequest
+			request.Track, request.Time = track.ID, float64(place.From+1)
+			event, _ := tl.Details(t.Context(), request)
+			return strings.HasPrefix(track.Group[0], place.Owner) && track.Group[1] == place.GPU && event != nil && event.From == float64(place.From) && event.To == float64(place.To)
+		}) {
+			t.Errorf("nothing is at %+v", place)
+		}
+	}
+}
+
 func TestEdgesHoldEveryDuration(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		shortest := rapid.Int64Range(-5, 1e13).Draw(t, "shortest")
@@ -313,7 +332,7 @@ func TestNotices(t *testing.T) {
 		want string
 	}{
 		{whole, "simulated " + report.SimulatedNotice + " note A GPU faulted."},
-		{empty.Bytes(), "SIGKILL after 1 ns true empty There are no events"},
+		{empty.Bytes(), "SIGKILL after 1 ns true empty The trace is empty"},
 		{whole[:len(whole)/2], "cut short"},
 		{damaged, "events in damaged parts"},
 	} {

@@ -86,7 +86,7 @@ func (o *Overview) notices() []Notice {
 		notices = append(notices, Notice{"simulated", report.SimulatedNotice})
 	}
 	if whole := analysis.Extent(o.inputs); whole.From > whole.To {
-		notices = append(notices, Notice{"empty", "There are no events: no kernels, copies, calls or ranges were recorded."})
+		notices = append(notices, Notice{"empty", "The trace is empty: it holds no kernels, copies, calls or ranges."})
 	}
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
