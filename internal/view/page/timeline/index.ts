@@ -161,19 +161,21 @@ class Controller implements Timeline {
     this.chosen = from !== undefined && to !== undefined && from <= to;
     if (this.chosen) view.set(from!, to!);
     else view.fit(this.layout!.active, 0.02);
-    this.stage.scrollTo(state.top);
     this.selection.clear();
+    // The panel comes first, as how far the tracks can scroll depends on the room that it leaves.
+    if (span && !selected) this.attempt(this.selection.span(span));
+    else if (selected || search) this.panel.showWaiting();
+    this.stage.scrollTo(state.top);
     this.setSearch(search);
     const { indexing } = this.layout!;
     this.unmet = indexing && state.top && !this.scene.lines.of(state.top) ? state : undefined;
     this.selection.ref = selected;
-    if (span && !selected) await this.selection.span(span);
-    else if (selected || search) {
-      await (selected ? this.select({ ...selected, slack: 0 }) : this.find(search, false, view.whole.from));
-      if (this.scene.selected || !indexing) return;
-      if (this.layout!.indexing) this.unmet = state;
-      else this.show(state);
-    }
+    if (!selected && (span || !search)) return;
+    await (selected ? this.select({ ...selected, slack: 0 }) : this.find(search, false, view.whole.from));
+    if (this.scene.selected || this.scene.span) return;
+    if (!indexing) this.clear();
+    else if (this.layout!.indexing) this.unmet = state;
+    else this.show(state);
   }
 
   private state(): TimelineState {

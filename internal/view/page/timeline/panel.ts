@@ -45,6 +45,10 @@ export class Panel {
     delete this.element.dataset["shows"];
   }
 
+  showWaiting(): void {
+    this.show("waiting", [el("span", { class: "muted" }, "Looking for the event…")]);
+  }
+
   showDetails({ name, from, to, fields, stack, links }: Details, isCall: boolean): void {
     const items = links.slice(0, mostLinks).map((link) =>
       el("li", {}, this.nameButton(link.name, () => this.actions.go(link)), el("span", { class: "muted" }, duration(link.to - link.from))));

@@ -67,13 +67,7 @@ export function drawHead(surface: Surface, scene: Scene): void {
   const y = (stripHeight + headHeight) / 2;
   surface.box(0, width, 0, headHeight, theme.panel);
   drawStrip(surface, scene);
-  const { step, times } = ticks(view);
-  for (const time of times) {
-    const x = view.x(time);
-    const label = moment(time, step, view.to);
-    surface.box(x, x, stripHeight + 6, headHeight, theme.border);
-    if (x + 5 + surface.measure(label) < width) surface.text(label, x + 5, y, theme.muted);
-  }
+  let taken = { from: width, to: width };
   if (span && span.to > view.from && span.from < view.to) {
     const [left, right] = [Math.max(view.x(span.from), 0), Math.min(view.x(span.to), width)];
     const label = duration(span.to - span.from);
@@ -82,6 +76,15 @@ export function drawHead(surface: Surface, scene: Scene): void {
     surface.box(left, right, headHeight - 3, 3, theme.accent);
     surface.box(centre - half, centre + half, y - 8, 17, theme.accent);
     surface.text(label, centre, y, theme.bg, "center");
+    taken = { from: centre - half, to: centre + half };
+  }
+  const { step, times } = ticks(view);
+  for (const time of times) {
+    const label = moment(time, step, view.to);
+    const [left, right] = [view.x(time), view.x(time) + 5 + surface.measure(label)];
+    if (right > taken.from && left < taken.to) continue;
+    surface.box(left, left, stripHeight + 6, headHeight, theme.border);
+    if (right < width) surface.text(label, left + 5, y, theme.muted);
   }
   if (scene.pointerX !== undefined) surface.box(scene.pointerX, scene.pointerX, headHeight - 7, 7, theme.text);
 }
