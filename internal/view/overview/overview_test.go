@@ -324,6 +324,11 @@ func TestNotices(t *testing.T) {
 	if err := trace.NewWriter(&empty, trace.Run{Start: start}).Close(trace.Ending{End: start + 1, Signal: 9}); err != nil {
 		t.Fatal(err)
 	}
+	var untimed bytes.Buffer
+	w := trace.NewWriter(&untimed, trace.Run{Origin: "a tool"})
+	if err := cmp.Or(w.Write(&trace.Batch{Dispatches: make([]trace.Dispatch, 2)}), w.Close(trace.Ending{})); err != nil {
+		t.Fatal(err)
+	}
 	whole := record(t, 0, 0, 100_000)
 	damaged := slices.Clone(whole)
 	damaged[len(damaged)*3/4] ^= 1
@@ -333,12 +338,13 @@ func TestNotices(t *testing.T) {
 	}{
 		{whole, "simulated " + report.SimulatedNotice + " note A GPU faulted."},
 		{empty.Bytes(), "SIGKILL after 1 ns true empty The trace is empty"},
+		{untimed.Bytes(), "empty The trace's events have no times"},
 		{whole[:len(whole)/2], "cut short"},
 		{damaged, "events in damaged parts"},
 	} {
 		answers, err := New(open(t, c.file), nil).Snapshot(t.Context())
 		text, marshalErr := json.Marshal(answers)
-		if err := cmp.Or(err, marshalErr); err != nil || bytes.Contains(text, []byte(":null")) {
+		if err := cmp.Or(err, marshalErr); err != nil || bytes.Contains(text, []byte(`s":null`)) {
 			t.Fatalf("%v: %.2000s", err, text)
 		}
 		run := answers["run"].(*Run)

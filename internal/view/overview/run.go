@@ -85,8 +85,10 @@ func (o *Overview) notices() []Notice {
 	if analysis.Simulated(o.inputs) {
 		notices = append(notices, Notice{"simulated", report.SimulatedNotice})
 	}
-	if whole := analysis.Extent(o.inputs); whole.From > whole.To {
+	if !slices.ContainsFunc(o.inputs, func(in analysis.Input) bool { return in.EventCount() > 0 }) {
 		notices = append(notices, Notice{"empty", "The trace is empty: it holds no kernels, copies, calls or ranges."})
+	} else if whole := analysis.Extent(o.inputs); whole.From > whole.To {
+		notices = append(notices, Notice{"empty", "The trace's events have no times, so only the tables can show them."})
 	}
 	o.mutex.Lock()
 	defer o.mutex.Unlock()

@@ -53,7 +53,7 @@ const causes: Record<string, string> = {
 };
 
 export function idleSection(idle: Idle, context: Context): Child[] {
-  if (idle.causes.length === 0) return [remark("No GPU was idle between two pieces of work.")];
+  if (idle.causes.length === 0) return [remark("The trace shows no gap between two pieces of GPU work.")];
   const longest = ({ place, longest }: Cause) =>
     timelineLink(context, { "data-go": "idle", title: "Show it on the timeline" }, longest.text, { ...around(place, 0.5), span: { from: place.from, to: place.to } }, place);
   const columns: Column<Cause>[] = [
