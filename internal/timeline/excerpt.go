@@ -92,6 +92,7 @@ func (t *Timeline) Excerpt(ctx context.Context, span Span, entries, details int)
 			x.Tracks[i] = ExcerptTrack{Counter: busySteps(&p.cursor, tr, within), Share: true}
 		case tr.class == busyClass:
 			x.Tracks[i] = ExcerptTrack{Counter: busyShare(&p.cursor, tr, p.screen), Share: true}
+			x.Tracks[i].Counter.step(within.to+1, 0, 0) // or the last share would hold to the end of the run
 		default:
 			painted[i] = p.slices(tr)
 			x.Tracks[i].Slices = x.pack(painted[i], &p.View)
