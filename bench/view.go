@@ -100,8 +100,9 @@ func (v viewer) ask(name string, request, answer any) {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer response.Body.Close()
-	if body, _ = io.ReadAll(response.Body); response.StatusCode != http.StatusOK || json.Unmarshal(body, answer) != nil {
+	body, _ = io.ReadAll(response.Body)
+	response.Body.Close()
+	if response.StatusCode != http.StatusOK || json.Unmarshal(body, answer) != nil {
 		log.Fatalf("the viewer's answer to %s is %.200s", name, body)
 	}
 }

@@ -14,7 +14,9 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-func startBrowser(t *testing.T) context.Context {
+type chromium struct{ ctx context.Context }
+
+func startBrowser(t *testing.T) chromium {
 	t.Helper()
 	path, err := exec.LookPath("chromium")
 	if err != nil {
@@ -29,7 +31,7 @@ func startBrowser(t *testing.T) context.Context {
 	if err := chromedp.Do(ctx); err != nil {
 		t.Fatal(err)
 	}
-	return ctx
+	return chromium{ctx}
 }
 
 // A tab fails its test if its page writes to the console, or loads anything but what is below its address.
@@ -38,9 +40,9 @@ type tab struct {
 	ctx context.Context
 }
 
-func openTab(t *testing.T, browser context.Context, address string) tab {
+func openTab(t *testing.T, browser chromium, address string) tab {
 	t.Helper()
-	ctx, closeTab := chromedp.NewContext(browser)
+	ctx, closeTab := chromedp.NewContext(browser.ctx)
 	messages, requests := chromedp.Console(ctx), chromedp.Events(ctx, network.RequestWillBeSent)
 	problems := make(chan []string)
 	go func() {

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"bufio"
-	"context"
 	"os"
 	"strings"
 	"testing"
@@ -163,7 +162,7 @@ func TestViewer(t *testing.T) {
 	})
 }
 
-func checkTimeline(t *testing.T, browser context.Context, address string) {
+func checkTimeline(t *testing.T, browser chromium, address string) {
 	b := openTab(t, browser, address)
 	b.expectPainted()
 	from, to := b.shown()

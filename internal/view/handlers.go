@@ -14,7 +14,7 @@ import (
 func Handlers(inputs, compared []analysis.Input) map[string]Handler {
 	handlers := overview.New(inputs, compared).Handlers()
 	t := timeline.Open(inputs)
-	handlers["layout"] = func(context.Context, []byte) (any, error) { return t.Layout(), nil }
+	handlers["layout"] = func(ctx context.Context, _ []byte) (any, error) { return t.Layout(), ctx.Err() }
 	handlers["view"] = decoding(t.View)
 	handlers["details"] = decoding(t.Details)
 	handlers["arrows"] = decoding(t.Arrows)

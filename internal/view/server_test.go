@@ -47,8 +47,8 @@ func send(ctx context.Context, method, address, body string, header map[string]s
 
 func TestRequests(t *testing.T) {
 	s := serve(t, map[string]Handler{
-		"echo":  func(_ context.Context, request []byte) (any, error) { return string(request), nil },
-		"none":  func(context.Context, []byte) (any, error) { return []int(nil), nil },
+		"echo":  func(ctx context.Context, request []byte) (any, error) { return string(request), ctx.Err() },
+		"none":  decoding(func(context.Context, struct{}) ([]int, error) { return nil, nil }),
 		"fail":  func(context.Context, []byte) (any, error) { return nil, errors.New("no such table") },
 		"panic": func(context.Context, []byte) (any, error) { panic("inner detail") },
 	})
@@ -66,7 +66,8 @@ func TestRequests(t *testing.T) {
 		{"the page", "GET", page, "", nil, 200, "<html"},
 		{"a link from another site", "GET", page, "", header{"Sec-Fetch-Site": "cross-site"}, 200, "<html"},
 		{"a request", "POST", echo, "<b>", header{"Sec-Fetch-Site": "same-origin"}, 200, `"\u003cb\u003e"`},
-		{"an empty list", "POST", page + "api/none", "", nil, 200, "[]"},
+		{"an empty list", "POST", page + "api/none", "{}", nil, 200, "[]"},
+		{"a request that is not JSON", "POST", page + "api/none", "{", nil, 400, "not understood"},
 		{"a tunnel", "POST", echo, "x", header{"Host": "localhost:1234", "Origin": "http://localhost:1234"}, 200, "x"},
 		{"a tunnel over IPv6", "POST", echo, "x", header{"Host": "[::1]:1234"}, 200, "x"},
 		{"no token", "GET", strings.TrimSuffix(page, s.token+"/"), "", nil, 403, "whole address"},
@@ -105,7 +106,7 @@ func TestDroppedRequestIsCancelled(t *testing.T) {
 		drop()
 		<-ctx.Done()
 		close(cancelled)
-		return nil, ctx.Err()
+		return "too late", ctx.Err()
 	}})
 	if _, _, err := send(ctx, "POST", s.URL()+"api/slow", "{}", nil); !errors.Is(err, context.Canceled) {
 		t.Fatal(err)
