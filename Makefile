@@ -22,7 +22,7 @@ test: roclens
 	@scripts/setup hip test stacks
 	@$(MAKE) --no-print-directory -j2 programs
 	RAPID_SEED=1 GORACE=atexit_sleep_ms=0 CGO_ENABLED=1 go test -race -count=1 $$(go list ./... | grep -v /e2e)
-	go test -count=1 -timeout 14m ./e2e
+	go test -count=1 -parallel 3 -timeout 14m ./e2e
 
 bench: roclens
 	@scripts/setup hip stacks

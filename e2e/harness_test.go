@@ -47,7 +47,10 @@ func onEveryStack(t *testing.T, test func(*testing.T, stack)) {
 		}
 	}
 	for _, s := range stacks {
-		t.Run(s.version, func(t *testing.T) { test(t, s) })
+		t.Run(s.version, func(t *testing.T) {
+			t.Parallel()
+			test(t, s)
+		})
 	}
 }
 

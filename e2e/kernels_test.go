@@ -3,6 +3,7 @@ package e2e
 import (
 	"cmp"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"regexp"
 	"slices"
@@ -119,11 +120,10 @@ func TestKernelsMatchTheLedger(t *testing.T) {
 }
 
 func TestKernelsOnAHostileGPU(t *testing.T) {
-	seed := 0
 	onEveryStack(t, func(t *testing.T, s stack) {
 		cases := kernelCases(s)
 		for _, name := range slices.Sorted(maps.Keys(cases)) {
-			seed++
+			seed := crc32.ChecksumIEEE([]byte(s.version + name))
 			t.Run(name, func(t *testing.T) {
 				sh, test := newShell(t, s), cases[name]
 				sh.run(simulated(fmt.Sprint(test.simFlags, " --traps drift,overlap,eager,stale --seed ", seed), test.program...)...)
