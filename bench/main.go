@@ -18,7 +18,7 @@ func main() {
 	log.SetFlags(0)
 	stack := flag.String("stack", "*", "the ROCm version to measure")
 	runs := flag.Int("runs", 7, "how many runs to take the median of")
-	part := flag.String("part", "", "measure only one of recording, formats and analysis")
+	part := flag.String("part", "", "measure only one of recording, formats, analysis and view")
 	flag.Parse()
 	wanted := func(name string) bool { return *part == "" || *part == name }
 	if os.Getenv("ROCLENS_SIM") == "" { // all runs share one virtual GPU, so that its start-up is in none
@@ -39,12 +39,15 @@ func main() {
 			b.measureEvents(r)
 			b.measureProcess(r)
 		}
-		isLast := workload == workloads[len(workloads)-1] // the stack makes no difference to the rest
-		if isLast && wanted("formats") {
-			b.measureFormats(r)
-		}
-		if isLast && wanted("analysis") {
-			b.measureAnalysis(r)
+		if workload == workloads[len(workloads)-1] { // the stack makes no difference to the rest
+			for _, p := range []struct {
+				name    string
+				measure func(*results)
+			}{{"formats", b.measureFormats}, {"analysis", b.measureAnalysis}, {"view", b.measureView}} {
+				if wanted(p.name) {
+					p.measure(r)
+				}
+			}
 		}
 		_ = r.out.Flush()
 		missed += r.missed
