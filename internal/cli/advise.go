@@ -23,11 +23,8 @@ profiler's trace, or a folder of them.`,
 		Example: "  roclens advise run.rlens\n  roclens advise run.rlens --from 20% --format json",
 		Args:    needs("a trace"),
 		RunE: func(_ *cobra.Command, args []string) error {
-			inputs, err := openTraces(args)
+			inputs, err := window.open(args)
 			if err != nil {
-				return err
-			}
-			if err := window.apply(inputs); err != nil {
 				return err
 			}
 			return printAdvice(inputs, format)

@@ -25,11 +25,8 @@ every column, with times in nanoseconds and names in full.`,
 		Example: "  roclens report run.rlens\n  roclens report run.rlens --table dispatches --format csv",
 		Args:    needs("a trace"),
 		RunE: func(_ *cobra.Command, args []string) error {
-			inputs, err := openTraces(args)
+			inputs, err := window.open(args)
 			if err != nil {
-				return err
-			}
-			if err := window.apply(inputs); err != nil {
 				return err
 			}
 			if table == "" {

@@ -38,11 +38,8 @@ parts of a trace that cannot match.`,
 			if err != nil {
 				return fmt.Errorf("%w; the usage is %s", err, cmd.UseLine())
 			}
-			inputs, err := openTraces(paths)
+			inputs, err := window.open(paths)
 			if err != nil {
-				return err
-			}
-			if err := window.apply(inputs); err != nil {
 				return err
 			}
 			return query.Run(cmd.Context(), inputs, sql, 0, func(result *query.Result) error { return printResult(inputs, result, format) })

@@ -22,6 +22,15 @@ func (flags *windowFlags) add(cmd *cobra.Command) {
 	cmd.Flags().Var(&flags.to, "to", "leave out what starts after this")
 }
 
+// open opens traces, narrowed to the window.
+func (flags *windowFlags) open(arguments []string) ([]analysis.Input, error) {
+	inputs, err := openTraces(arguments)
+	if err != nil {
+		return nil, err
+	}
+	return inputs, flags.apply(inputs)
+}
+
 // apply narrows the traces. Their start is the earliest of any.
 func (flags *windowFlags) apply(inputs []analysis.Input) error {
 	if flags.from.text == "" && flags.to.text == "" {

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/roclens/roclens/internal/view/overview"
 )
 
 // serve runs a server until the test ends, and checks that it ends cleanly.
@@ -48,7 +50,7 @@ func send(ctx context.Context, method, address, body string, header map[string]s
 func TestRequests(t *testing.T) {
 	s := serve(t, map[string]Handler{
 		"echo":  func(ctx context.Context, request []byte) (any, error) { return string(request), ctx.Err() },
-		"none":  decoding(func(context.Context, struct{}) ([]int, error) { return nil, nil }),
+		"none":  overview.Decoding(func(context.Context, struct{}) ([]int, error) { return nil, nil }),
 		"fail":  func(context.Context, []byte) (any, error) { return nil, errors.New("no such table") },
 		"panic": func(context.Context, []byte) (any, error) { panic("inner detail") },
 	})

@@ -59,8 +59,8 @@ func (o *Overview) Handlers() map[string]Handler {
 		"run":    unread(o.run),
 		"check":  once(o.check),
 		"schema": unread(o.schema),
-		"table":  decoding(o.table),
-		"sql":    decoding(o.sql),
+		"table":  Decoding(o.table),
+		"sql":    Decoding(o.sql),
 	}
 	maps.Copy(handlers, o.sections)
 	return handlers
@@ -94,7 +94,8 @@ func unread[Answer any](answer func() Answer) Handler {
 	return func(context.Context, []byte) (any, error) { return answer(), nil }
 }
 
-func decoding[Request, Answer any](answer func(context.Context, Request) (Answer, error)) Handler {
+// Decoding makes a Handler of a function that takes its request decoded.
+func Decoding[Request, Answer any](answer func(context.Context, Request) (Answer, error)) Handler {
 	return func(ctx context.Context, body []byte) (any, error) {
 		var request Request
 		if err := json.Unmarshal(body, &request); err != nil {
