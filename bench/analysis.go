@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 )
 
-// measureAnalysis reads 100 million calls, ranges and kernels, 6:3:1, and then a thousand.
+// measureAnalysis reads 100 million calls, ranges and kernels, 6:3:1, and then 5,000 launches.
 func (b bench) measureAnalysis(r *results) {
 	run := func(args ...string) sample { return repeat(min(b.runs, 3), func() sample { return quietly(args...) }) }
-	b.traced("threads", 100_000_000)
+	r.atMost("Exit to summary and advice", b.traced("threads", 100_000_000)["exit_ns"]/1e9, 0.2, "s", "")
 	for _, c := range []struct {
 		name               string
 		args               []string
@@ -28,7 +28,7 @@ func (b bench) measureAnalysis(r *results) {
 		fmt.Fprintf(r.out, "  %s %s\t%.3g s\t\t\tin %.0f MB\n", args[0], filepath.Base(args[1]), s["wall_ns"]/1e9, s["peak_mb"])
 	}
 
-	b.traced("threads", 1000)
+	b.traced("launches", 4000) // after a thousand to warm up
 	for _, args := range [][]string{{"report"}, {"advise"}, {"diff", b.trace()}, {"sql", "SELECT * FROM kernels"}, {"export", "-o", os.DevNull}} {
 		s := run(append([]string{args[0], b.trace()}, args[1:]...)...)
 		r.atMost("A small trace: "+args[0], s["wall_ns"]/1e6, 50, "ms", "")
