@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"io"
 	"os"
 
@@ -52,10 +53,25 @@ func printAdvice(inputs []analysis.Input, format tableFormat) error {
 // writeSummary writes a summary that ends with the top findings in its traces. Without
 // inputs, as after recording, it opens the trace itself if that is a file that can be read back.
 func writeSummary(w io.Writer, summary *analysis.Summary, screen report.Screen, inputs ...analysis.Input) error {
-	if path := summary.Sources[0].Path; inputs == nil && summary.HasGPUWork() {
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			inputs, _ = openTraces([]string{path}) // the summary is worth printing without advice
-		}
+	var found advice.Advice
+	if inputs != nil {
+		found = advice.Glance(inputs)
+	} else if summary.HasGPUWork() {
+		found = glanceAtRecorded(w, summary.Sources[0].Path)
 	}
-	return report.Summary(w, summary, new(advice.Glance(inputs)), screen)
+	return report.Summary(w, summary, &found, screen)
+}
+
+// glanceAtRecorded survives a fault in a rule, which must not change how the program is seen to end.
+func glanceAtRecorded(log io.Writer, path string) advice.Advice {
+	defer func() {
+		if fault := recover(); fault != nil {
+			fmt.Fprintln(log, "roclens: the trace is saved, but advising on it failed:", fault)
+		}
+	}()
+	var inputs []analysis.Input
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		inputs, _ = openTraces([]string{path}) // the summary is worth printing without advice
+	}
+	return advice.Glance(inputs)
 }
