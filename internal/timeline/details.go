@@ -26,7 +26,7 @@ func (t *Timeline) Details(ctx context.Context, request DetailsRequest) (*Detail
 	}
 	picked := found{e, tr, request.Row}
 	d := &Details{picked.place(), c.name(tr.section, e.name), []Field{}, []string{}, []Link{}}
-	if err := d.read(wanted{picked, c.text(tr.section, e.name)}); err != nil {
+	if err := tr.section.source.describer(tr.class).one(d, wanted{picked, c.text(tr.section, e.name)}); err != nil {
 		return nil, err
 	}
 	if tr.section.isOutlier(&e) {
@@ -61,29 +61,51 @@ type wanted struct {
 	text string
 }
 
-// read adds what only the trace has.
-func (d *Details) read(f wanted) (err error) {
-	catalog := &f.track.section.source.Catalog
-	switch f.track.class {
+// A describer adds what only the trace has, to one event or to many.
+type describer interface {
+	one(*Details, wanted) error
+	all(*source, map[identity]*Details) error
+}
+
+type described[T any, P trace.Event[T]] struct {
+	of   family[T]
+	more func(*Details, *T) // what its table lacks, if anything
+}
+
+func describedBy[T any, P trace.Event[T]](of family[T], more func(*Details, *T)) describer {
+	return described[T, P]{of, more}
+}
+
+func (s *source) describer(of class) describer {
+	catalog := &s.Catalog
+	switch of {
 	case kernelClass:
-		var dispatch trace.Dispatch
-		dispatch, err = readFields(d, f, kernels())
-		d.Stack = analysis.StackLines(catalog, dispatch.Stack)
-		d.Fields = append(d.Fields, occupancyFields(catalog, &dispatch)...)
+		return describedBy(kernels(), func(d *Details, dispatch *trace.Dispatch) {
+			d.Stack, d.Fields = analysis.StackLines(catalog, dispatch.Stack), append(d.Fields, occupancyFields(catalog, dispatch)...)
+		})
 	case copyClass:
-		var transfer trace.Copy
-		transfer, err = readFields(d, f, copies())
-		d.Stack = analysis.StackLines(catalog, transfer.Stack)
+		return describedBy(copies(), func(d *Details, c *trace.Copy) { d.Stack = analysis.StackLines(catalog, c.Stack) })
 	case callClass:
-		_, err = readFields(d, f, calls())
+		return describedBy(calls(), nil)
 	case rangeClass:
-		_, err = readFields(d, f, ranges())
+		return describedBy(ranges(), nil)
 	case collectiveClass:
-		_, err = readFields(d, f, collectives())
+		return describedBy(collectives(), nil)
 	default:
-		_, err = readFields(d, f, activities())
+		return describedBy(activities(), nil)
+	}
+}
+
+func (k described[T, P]) one(d *Details, f wanted) error {
+	original, err := readFields[T, P](d, f, k.of)
+	if k.more != nil {
+		k.more(d, &original)
 	}
 	return err
+}
+
+func (k described[T, P]) all(s *source, wanted map[identity]*Details) error {
+	return readAll[T, P](s, wanted, k.of, k.more)
 }
 
 // readFields finds an event in its trace again, and adds its row of the terminal's table.

@@ -49,7 +49,7 @@ func (x *Excerpt) describe(ctx context.Context, tracks []*track, painted []*Slic
 		details[i] = &Details{Name: c.name(tr.section, e.name)}
 		if text := c.text(tr.section, e.name); large {
 			alone++
-			c.err = cmp.Or(c.err, details[i].read(wanted{e, text}))
+			c.err = cmp.Or(c.err, tr.section.source.describer(tr.class).one(details[i], wanted{e, text}))
 		} else {
 			if together[tr.section] == nil {
 				together[tr.section] = map[identity]*Details{}
@@ -58,7 +58,7 @@ func (x *Excerpt) describe(ctx context.Context, tracks []*track, painted []*Slic
 		}
 	}
 	for s, wanted := range together {
-		c.err = cmp.Or(c.err, s.readAll(wanted))
+		c.err = cmp.Or(c.err, s.source.describer(s.class).all(s.source, wanted))
 	}
 	for i, d := range details {
 		if at := single[i]; d != nil && len(d.Fields) > 0 {
@@ -107,27 +107,7 @@ func identify(k key, e event, text string) identity {
 	return identity{k, e, text}
 }
 
-// readAll does for many events what Details.read does for one.
-func (s *section) readAll(wanted map[identity]*Details) error {
-	catalog := &s.source.Catalog
-	switch s.class {
-	case kernelClass:
-		return readAll(s.source, wanted, kernels(), func(d *Details, dispatch *trace.Dispatch) {
-			d.Stack, d.Fields = analysis.StackLines(catalog, dispatch.Stack), append(d.Fields, occupancyFields(catalog, dispatch)...)
-		})
-	case copyClass:
-		return readAll(s.source, wanted, copies(), func(d *Details, c *trace.Copy) { d.Stack = analysis.StackLines(catalog, c.Stack) })
-	case callClass:
-		return readAll(s.source, wanted, calls(), nil)
-	case rangeClass:
-		return readAll(s.source, wanted, ranges(), nil)
-	case collectiveClass:
-		return readAll(s.source, wanted, collectives(), nil)
-	default:
-		return readAll(s.source, wanted, activities(), nil)
-	}
-}
-
+// readAll does for many events what readFields does for one.
 func readAll[T any, P trace.Event[T]](s *source, wanted map[identity]*Details, of family[T], more func(*Details, *T)) error {
 	in := analysis.Input{Path: s.Path, Files: s.Files, Reader: s.Clone()}
 	selection := trace.Selection{Starts: trace.Always, Ends: trace.Always}
