@@ -3,7 +3,6 @@ package chrome
 import (
 	"cmp"
 	"io"
-	"iter"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -31,13 +30,13 @@ func Export(w io.Writer, r *trace.Reader) error {
 	e.header()
 	e.raw(",\n\"traceEvents\": [")
 	e.nameHosts()
-	each(e, trace.Events[trace.Range](r, trace.Always), e.namedRange)
-	each(e, trace.Events[trace.Call](r, trace.Always), e.call)
-	each(e, trace.Events[trace.Collective](r, trace.Always), e.collective)
-	each(e, trace.Sorted[trace.Dispatch](r, trace.Always), e.dispatch)
-	each(e, trace.Sorted[trace.Copy](r, trace.Always), e.copy)
-	each(e, trace.Sorted[trace.Activity](r, trace.Always), e.activity)
-	each(e, trace.Sorted[trace.Sample](r, trace.Always), e.sample)
+	formats.Each(&e.err, trace.Events[trace.Range](r, trace.Always), e.namedRange)
+	formats.Each(&e.err, trace.Events[trace.Call](r, trace.Always), e.call)
+	formats.Each(&e.err, trace.Events[trace.Collective](r, trace.Always), e.collective)
+	formats.Each(&e.err, trace.Sorted[trace.Dispatch](r, trace.Always), e.dispatch)
+	formats.Each(&e.err, trace.Sorted[trace.Copy](r, trace.Always), e.copy)
+	formats.Each(&e.err, trace.Sorted[trace.Activity](r, trace.Always), e.activity)
+	formats.Each(&e.err, trace.Sorted[trace.Sample](r, trace.Always), e.sample)
 	e.raw("\n]\n}\n")
 	e.flush()
 	return e.err
@@ -50,17 +49,6 @@ func ExportGzipped(w io.Writer, r *trace.Reader) error {
 		return err
 	}
 	return cmp.Or(Export(zipped, r), zipped.Close())
-}
-
-func each[T any](e *exporter, chunks iter.Seq[[]T], use func(*T)) {
-	for events := range chunks {
-		if e.err != nil {
-			return
-		}
-		for i := range events {
-			use(&events[i])
-		}
-	}
 }
 
 func (e *exporter) header() {

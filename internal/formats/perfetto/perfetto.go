@@ -3,7 +3,6 @@ package perfetto
 
 import (
 	"io"
-	"iter"
 
 	"github.com/roclens/roclens/internal/formats"
 	"github.com/roclens/roclens/trace"
@@ -49,22 +48,11 @@ func Export(w io.Writer, r *trace.Reader) error {
 }
 
 func inOrder[T any, P trace.Event[T]](e *exporter, use func(*T)) {
-	each(e, trace.Sorted[T, P](e.Reader, trace.Always), use)
+	formats.Each(&e.err, trace.Sorted[T, P](e.Reader, trace.Always), use)
 }
 
 func inAnyOrder[T any, P trace.Event[T]](e *exporter, use func(*T)) {
-	each(e, trace.Events[T, P](e.Reader, trace.Always), use)
-}
-
-func each[T any](e *exporter, chunks iter.Seq[[]T], use func(*T)) {
-	for events := range chunks {
-		if e.err != nil {
-			return
-		}
-		for i := range events {
-			use(&events[i])
-		}
-	}
+	formats.Each(&e.err, trace.Events[T, P](e.Reader, trace.Always), use)
 }
 
 // findArrows reads ahead, since the event at the start of an arrow must name it.

@@ -121,12 +121,6 @@ const (
 	usedOnce, usedOnceDetail = 1, "for one kernel only"
 )
 
-// CallKind is a function's domain as rocprofv3 spells it, such as HIP_RUNTIME_API_EXT. One that it does not know counts as HIP's.
-func CallKind(function string) string {
-	_, k := classify(function)
-	return kindNames[k]
-}
-
 func classify(function string) (domain, kind) {
 	switch trace.DomainOf(function) {
 	case "hip-compiler":
